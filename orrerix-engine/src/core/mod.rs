@@ -1,0 +1,217 @@
+//! What every flow shares: panes, turns, commands, jobs, requests, holds, clocks and notices.
+//!
+//! A flow is a function that is asked again after each event. It calls [`Cx::turn`],
+//! [`Cx::command`], [`Cx::job`] or [`Cx::gate`] for the thing that it needs next. Each of them
+//! starts that thing if it is not under way, and gives its result once there is one. A resume, a
+//! restart and a lost session therefore need no code in a flow: the core forgets that the thing
+//! was under way, and the next call starts it again.
+
+mod alarm;
+mod calls;
+mod command;
+mod control;
+mod errand;
+mod hold;
+mod job;
+mod pane;
+mod request;
+mod signal;
+mod table;
+mod turn;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::command::Failure;
+pub(crate) use self::errand::Errand;
+pub(crate) use self::hold::{Ending, Hold, Trouble, Wait, WaitsOn};
+pub(crate) use self::pane::{Life, Occupant, Pane};
+pub(crate) use self::request::{Answer, Request};
+pub(crate) use self::table::Table;
+pub(crate) use self::turn::{Briefing, Said, TurnEnd};
+use crate::id::TextId;
+use crate::time::Stopwatch;
+use crate::{
+    Action, ApprovalMode, Bounds, Entry, ErrandId, Fact, FsPath, GroupId, GroupSpec, JobId,
+    JobResult, Notice, NoticeId, PaneId, RunId, RunState, Span, Timestamp, TreeId, Usage,
+};
+
+/// The state of a group that belongs to no one run.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Core {
+    pub(crate) id: GroupId,
+    pub(crate) spec: GroupSpec,
+    /// Where the host keeps documents. It is not stored, so that the data folder can move.
+    pub(crate) documents: FsPath,
+    pub(crate) ledger: Ledger,
+    pub(crate) panes: Table<PaneId, Pane>,
+    /// The panes that are busy, so that an event's cost does not grow with the finished ones.
+    /// While an event is handled it may also hold some that no longer are.
+    pub(crate) busy: BTreeSet<PaneId>,
+    pub(crate) texts: Table<TextId, Arc<str>>,
+    pub(crate) notices: Table<NoticeId, Notice>,
+    pub(crate) errands: Table<ErrandId, Errand>,
+}
+
+/// A group's counters and switches.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Ledger {
+    serial: u64,
+    pub(crate) runs: u32,
+    pub(crate) panes: u32,
+    pub(crate) mode: ApprovalMode,
+    pub(crate) shown: bool,
+    /// When agents were started in the last hour, if that is limited.
+    spawns: VecDeque<Timestamp>,
+    /// The work that was last applied to the person's checkout.
+    pub(crate) applied: Option<TreeId>,
+    pub(crate) cleaned: bool,
+}
+
+/// The part of a run that is the same in every flow.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Run {
+    pub(crate) id: RunId,
+    pub(crate) task: TextId,
+    pub(crate) bounds: Bounds,
+    pub(crate) started: Timestamp,
+    /// When it last changed. After a crash, its clock is stopped here.
+    pub(crate) changed: Timestamp,
+    pub(crate) hold: Option<Hold>,
+    pub(crate) ending: Option<Ending>,
+    pub(crate) clock: Stopwatch,
+    pub(crate) usage: Option<Usage>,
+    /// What had been spent when time and tokens were last granted.
+    granted: (Span, u64),
+    /// Whether any agent has ever run for it.
+    pub(crate) has_opened: bool,
+    /// The jobs under way, and the results that the flow has not yet taken.
+    pub(crate) jobs: BTreeMap<JobId, Option<JobResult>>,
+    pub(crate) requests: Vec<Request>,
+    requests_made: u32,
+    /// Tool calls that were approved too late, each good for one more attempt.
+    grants: Vec<request::Call>,
+    pub(crate) messages: Vec<TextId>,
+    /// How many of the messages came before the last resume.
+    pub(crate) messages_read: usize,
+    /// What the journal last said of it.
+    pub(crate) entered: Option<(RunState, u32)>,
+}
+
+impl Run {
+    pub(crate) fn new(id: RunId, task: TextId, bounds: Bounds, now: Timestamp) -> Self {
+        Self {
+            id,
+            task,
+            bounds,
+            started: now,
+            changed: now,
+            hold: None,
+            ending: None,
+            clock: Stopwatch::default(),
+            usage: None,
+            granted: (Span::default(), 0),
+            has_opened: false,
+            jobs: BTreeMap::new(),
+            requests: Vec::new(),
+            requests_made: 0,
+            grants: Vec::new(),
+            messages: Vec::new(),
+            messages_read: 0,
+            entered: None,
+        }
+    }
+}
+
+/// What handling an event has produced so far.
+#[derive(Debug, Default)]
+pub(crate) struct Effects {
+    pub(crate) actions: Vec<Action>,
+    pub(crate) journal: Vec<Entry>,
+}
+
+/// One run at one moment, with all that it may touch.
+pub(crate) struct Cx<'a> {
+    pub(crate) now: Timestamp,
+    pub(crate) core: &'a mut Core,
+    pub(crate) run: &'a mut Run,
+    pub(crate) out: &'a mut Effects,
+}
+
+impl Core {
+    pub(crate) fn new(id: GroupId, spec: GroupSpec, documents: FsPath) -> Self {
+        Self {
+            id,
+            ledger: Ledger { mode: spec.approval_mode, ..Ledger::default() },
+            spec,
+            documents,
+            panes: Table::default(),
+            busy: BTreeSet::new(),
+            texts: Table::default(),
+            notices: Table::default(),
+            errands: Table::default(),
+        }
+    }
+
+    fn serial(&mut self) -> u64 {
+        self.ledger.serial = self.ledger.serial.saturating_add(1);
+        self.ledger.serial
+    }
+
+    pub(crate) fn keep_text(&mut self, text: &str) -> TextId {
+        let id = TextId(self.serial());
+        self.texts.insert(id, text.into());
+        id
+    }
+
+    pub(crate) fn text(&self, id: TextId) -> &str {
+        self.texts.get(id).map_or("", |text| text)
+    }
+
+    pub(crate) fn documents_of(&self, run: RunId) -> FsPath {
+        self.documents.join(run.to_string()).into()
+    }
+
+    pub(crate) fn pane_mut(&mut self, id: PaneId) -> Option<&mut Pane> {
+        let pane = self.panes.get_mut(id)?;
+        self.busy.insert(id);
+        Some(pane)
+    }
+
+    /// Whether the pane's present program has taken any text.
+    pub(crate) fn has_been_prompted(&self, pane: PaneId) -> bool {
+        self.panes.get(pane).and_then(Pane::agent).is_some_and(|agent| agent.prompted)
+    }
+
+    /// The panes that have a process or something to finish.
+    pub(crate) fn busy_panes(&self) -> impl Iterator<Item = &Pane> {
+        self.busy.iter().filter_map(|id| self.panes.get(*id)).filter(|pane| pane.is_busy())
+    }
+
+    pub(crate) fn busy_panes_of(&self, run: RunId) -> impl Iterator<Item = &Pane> {
+        self.busy_panes().filter(move |pane| pane.run == run)
+    }
+}
+
+impl Cx<'_> {
+    pub(crate) fn act(&mut self, action: Action) {
+        self.out.actions.push(action);
+    }
+
+    pub(crate) fn record(&mut self, fact: Fact) {
+        self.out.journal.push(Entry { run: self.run.id, at: self.now, fact });
+    }
+
+    pub(crate) fn remark(&mut self, text: impl Into<String>) {
+        self.record(Fact::Remark { text: text.into() });
+    }
+
+    fn each_busy_pane(&mut self, mut change: impl FnMut(&mut Self, PaneId)) {
+        let panes: Vec<_> = self.core.busy_panes_of(self.run.id).map(|pane| pane.id).collect();
+        for pane in panes {
+            change(self, pane);
+        }
+    }
+}

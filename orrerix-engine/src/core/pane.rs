@@ -1,0 +1,249 @@
+//! A pane, and the life of the program in it.
+//!
+//! | From | On | To |
+//! |---|---|---|
+//! | closed | a turn or a command is due | opening |
+//! | opening | `Opened` | live |
+//! | opening, live | we close it | closing |
+//! | any but closed | `OpenFailed`, `SessionLost`, `Exited`, a restart | closed |
+//!
+//! Only a closed pane is opened, so no signal can be taken for that of an earlier program.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Cx;
+use super::command::Execution;
+use super::turn::Turn;
+use crate::{
+    Action, AgentSpec, Delivery, DeliveryId, Launch, NoticeId, PaneId, Process, Program, Purpose,
+    Role, RunId, SessionId, Timestamp, Usage, Workspace,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Pane {
+    pub(crate) id: PaneId,
+    pub(crate) run: RunId,
+    pub(crate) workspace: Arc<Workspace>,
+    pub(crate) life: Life,
+    pub(crate) occupant: Occupant,
+    /// When it last gave a sign of life, or was given something to do.
+    pub(crate) active: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Life {
+    Closed,
+    Opening,
+    Live(Process),
+    Closing(Option<Process>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Occupant {
+    Agent(Box<Agent>),
+    Command(Purpose, Option<Execution>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Agent {
+    pub(crate) role: Role,
+    pub(crate) spec: AgentSpec,
+    pub(crate) session: Option<SessionId>,
+    pub(crate) usage: Option<Usage>,
+    pub(crate) turn: Option<Turn>,
+    pub(crate) dialog: Option<Dialog>,
+    /// The last text sent, until it is confirmed or given up.
+    pub(super) in_flight: Option<DeliveryId>,
+    /// Whether its present program has taken any text.
+    pub(super) prompted: bool,
+}
+
+/// Something in a pane that only a person can answer.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Dialog {
+    pub(crate) text: String,
+    pub(crate) notice: NoticeId,
+}
+
+impl Life {
+    /// Whether it has a program that is meant to stay.
+    pub(crate) fn is_open(self) -> bool {
+        matches!(self, Self::Opening | Self::Live(_))
+    }
+
+    pub(crate) fn process(self) -> Option<Process> {
+        match self {
+            Self::Live(process) | Self::Closing(Some(process)) => Some(process),
+            Self::Closed | Self::Opening | Self::Closing(None) => None,
+        }
+    }
+}
+
+impl Pane {
+    pub(crate) fn agent(&self) -> Option<&Agent> {
+        match &self.occupant {
+            Occupant::Agent(agent) => Some(agent),
+            Occupant::Command(..) => None,
+        }
+    }
+
+    pub(super) fn agent_mut(&mut self) -> Option<&mut Agent> {
+        match &mut self.occupant {
+            Occupant::Agent(agent) => Some(agent),
+            Occupant::Command(..) => None,
+        }
+    }
+
+    /// Whether a flow waits for it.
+    pub(crate) fn has_work(&self) -> bool {
+        match &self.occupant {
+            Occupant::Agent(agent) => agent.turn.is_some(),
+            Occupant::Command(_, execution) => execution.is_some(),
+        }
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.life != Life::Closed || self.has_work()
+    }
+}
+
+impl Cx<'_> {
+    pub(super) fn add_pane(&mut self, workspace: &Arc<Workspace>, occupant: Occupant) -> PaneId {
+        self.core.ledger.panes = self.core.ledger.panes.saturating_add(1);
+        let id = PaneId { group: self.core.id, number: self.core.ledger.panes };
+        let workspace = Arc::clone(workspace);
+        let (run, active) = (self.run.id, self.now);
+        self.core
+            .panes
+            .insert(id, Pane { id, run, workspace, life: Life::Closed, occupant, active });
+        id
+    }
+
+    /// Makes a pane for an agent. Its program starts with its first turn.
+    pub(crate) fn add_agent(
+        &mut self,
+        workspace: &Arc<Workspace>,
+        role: Role,
+        spec: AgentSpec,
+        session: Option<SessionId>,
+    ) -> PaneId {
+        let agent = Agent {
+            role,
+            spec,
+            session,
+            usage: None,
+            turn: None,
+            dialog: None,
+            in_flight: None,
+            prompted: false,
+        };
+        self.add_pane(workspace, Occupant::Agent(Box::new(agent)))
+    }
+
+    pub(crate) fn agent(&self, pane: PaneId) -> Option<&Agent> {
+        self.core.panes.get(pane)?.agent()
+    }
+
+    pub(super) fn agent_mut(&mut self, pane: PaneId) -> Option<&mut Agent> {
+        self.core.pane_mut(pane)?.agent_mut()
+    }
+
+    pub(super) fn life(&self, pane: PaneId) -> Life {
+        self.core.panes.get(pane).map_or(Life::Closed, |pane| pane.life)
+    }
+
+    pub(super) fn touch(&mut self, pane: PaneId) {
+        if let Some(pane) = self.core.pane_mut(pane) {
+            pane.active = self.now;
+        }
+    }
+
+    pub(super) fn open(&mut self, id: PaneId, program: Program) {
+        let project = self.core.spec.project.root.clone();
+        let Some(pane) = self.core.pane_mut(id) else { return };
+        pane.life = Life::Opening;
+        pane.active = self.now;
+        let workspace = Workspace::clone(&pane.workspace);
+        let launch = Launch { pane: id, run: pane.run, project, workspace, program };
+        self.act(Action::Open(Box::new(launch)));
+    }
+
+    /// Ends the pane's program, if it has one. A turn that it holds stays with the pane.
+    pub(crate) fn close(&mut self, id: PaneId) {
+        if !self.life(id).is_open() {
+            return;
+        }
+        if let Some(pane) = self.core.pane_mut(id) {
+            pane.life = Life::Closing(pane.life.process());
+        }
+        self.forget_program(id);
+        self.act(Action::Close(id));
+    }
+
+    /// Closes the run's panes so that each starts again, with the turn or command that it had.
+    pub(crate) fn reopen_panes(&mut self) {
+        self.each_busy_pane(|cx, pane| {
+            cx.brief_again(pane);
+            cx.cancel_command(pane);
+            cx.close(pane);
+        });
+    }
+
+    /// Puts another agent in the pane. It starts a new session with the next brief.
+    pub(crate) fn replace_agent(&mut self, pane: PaneId, spec: AgentSpec) {
+        self.brief_again(pane);
+        self.close(pane);
+        if let Some(agent) = self.agent_mut(pane) {
+            agent.spec = spec;
+            agent.session = None;
+        }
+    }
+
+    /// Drops what made sense only while the pane's program ran.
+    pub(super) fn forget_program(&mut self, pane: PaneId) {
+        self.drop_requests(pane);
+        if let Some(agent) = self.agent_mut(pane) {
+            agent.dialog = None;
+            agent.in_flight = None;
+            agent.prompted = false;
+        }
+    }
+
+    pub(super) fn delivery(&mut self, pane: PaneId, text: String) -> Delivery {
+        let id = DeliveryId(self.core.serial());
+        if let Some(agent) = self.agent_mut(pane) {
+            agent.in_flight = Some(id);
+        }
+        self.touch(pane);
+        Delivery { id, text }
+    }
+
+    pub(super) fn deliver(&mut self, pane: PaneId, text: String) {
+        let delivery = self.delivery(pane, text);
+        self.act(Action::Deliver(pane, delivery));
+    }
+
+    /// Takes back the texts that the pane's agent does not have yet.
+    pub(super) fn withdraw(&mut self, pane: PaneId) {
+        if self.agent_mut(pane).and_then(|agent| agent.in_flight.take()).is_some() {
+            self.act(Action::Withdraw(pane));
+        }
+    }
+
+    /// Stops what the pane does for a flow: an agent is interrupted, and a command is ended.
+    pub(super) fn interrupt(&mut self, pane: PaneId) {
+        self.cancel_command(pane);
+        if !self.life(pane).is_open() || self.agent(pane).is_none_or(|agent| agent.turn.is_none()) {
+            return;
+        }
+        self.stop_waiting(|request| request.pane() == Some(pane));
+        if let Some(agent) = self.agent_mut(pane) {
+            agent.in_flight = None;
+        }
+        self.act(Action::Interrupt(pane));
+    }
+}

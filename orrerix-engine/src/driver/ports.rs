@@ -1,0 +1,160 @@
+//! What the driver needs from the world. Each adapter crate implements one of these.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Caller, PaneLink};
+use crate::{
+    Delivery, Document, Entry, FsPath, GroupId, JobResult, Launch, Notice, PaneId, Process, Record,
+    RecordKey, RunId, RunSummary, Timestamp, WorkOrder,
+};
+
+/// Why a port could not do what was asked, in words for a person.
+pub type PortError = Box<dyn std::error::Error + Send + Sync>;
+
+/// The adapters that a driver runs on.
+#[derive(Clone)]
+pub struct Ports {
+    /// Keeps groups, journals and documents.
+    pub store: Arc<dyn Store>,
+    /// Runs agents and commands.
+    pub agents: Arc<dyn Agents>,
+    /// Makes and saves workspaces.
+    pub workspaces: Arc<dyn Workspaces>,
+    /// Tells the person.
+    pub notifier: Arc<dyn Notifier>,
+    /// Tells the time.
+    pub clock: Arc<dyn Clock>,
+}
+
+/// All that some events changed in one group.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Commit {
+    /// The group.
+    pub group: GroupId,
+    /// Whether the group has nothing under way, so that a new host need not load it.
+    pub settled: bool,
+    /// Records to store under their [`Record::key`], replacing what is there.
+    pub put: Vec<Record>,
+    /// Records to remove. Some may never have been stored.
+    pub delete: Vec<RecordKey>,
+    /// Entries to append to the journal.
+    pub journal: Vec<Entry>,
+    /// What [`Store::runs`] gives from now on for the runs that changed.
+    pub runs: Vec<RunSummary>,
+}
+
+/// Which runs to list. A run must meet every condition that is set.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RunFilter {
+    /// Its project has this root.
+    pub project: Option<FsPath>,
+    /// Its id, as text, starts with this.
+    pub prefix: Option<String>,
+    /// It has not ended.
+    pub unfinished: bool,
+    /// It has an item on the needs-you list.
+    pub needs_you: bool,
+    /// It is among this many of the newest that meet the other conditions.
+    pub limit: Option<u32>,
+}
+
+/// A place in the journal. Later entries have greater cursors, and all are above the default.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(transparent)]
+pub struct Cursor(pub u64);
+
+/// Durable storage.
+#[async_trait]
+pub trait Store: Send + Sync {
+    /// An id that no stored group has, and that this store has not given out before.
+    async fn new_group(&self) -> Result<GroupId, PortError>;
+
+    /// Stores all of the commits or none, and returns once they would survive a loss of power.
+    async fn commit(&self, commits: Vec<Commit>) -> Result<(), PortError>;
+
+    /// A group's records, in any order; none if there is no such group.
+    async fn load(&self, group: GroupId) -> Result<Vec<Record>, PortError>;
+
+    /// The groups whose last commit was not `settled`.
+    async fn unsettled(&self) -> Result<Vec<GroupId>, PortError>;
+
+    /// The runs that pass the filter, the last to be first stored coming first.
+    async fn runs(&self, filter: RunFilter) -> Result<Vec<RunSummary>, PortError>;
+
+    /// Up to `limit` of a run's entries that come after `after`, oldest first.
+    async fn journal(
+        &self,
+        run: RunId,
+        after: Cursor,
+        limit: u32,
+    ) -> Result<Vec<(Cursor, Entry)>, PortError>;
+
+    /// The folder that holds one folder of documents for each run, named by the run's id.
+    fn documents(&self) -> FsPath;
+
+    /// Writes a document durably, so that a reader sees the old text or the new and never a part.
+    async fn write(&self, document: Document) -> Result<(), PortError>;
+}
+
+/// Programs in panes. No method but `reap` waits: each starts its work, and calls for one pane
+/// take effect in the order in which they were made. Calls for a pane that is not open do nothing.
+#[async_trait]
+pub trait Agents: Send + Sync {
+    /// See [`Action::Open`](crate::Action::Open). All that follows is told through `link`.
+    fn open(&self, launch: Launch, caller: Arc<Caller>, link: PaneLink);
+
+    /// See [`Action::Deliver`](crate::Action::Deliver).
+    fn deliver(&self, pane: PaneId, delivery: Delivery);
+
+    /// See [`Action::Withdraw`](crate::Action::Withdraw).
+    fn withdraw(&self, pane: PaneId);
+
+    /// See [`Action::Interrupt`](crate::Action::Interrupt).
+    fn interrupt(&self, pane: PaneId);
+
+    /// See [`Action::Close`](crate::Action::Close).
+    fn close(&self, pane: PaneId);
+
+    /// See [`Action::Reap`](crate::Action::Reap). Returns once the process is gone.
+    async fn reap(&self, process: Process);
+}
+
+/// Branches, worktrees and snapshots.
+#[async_trait]
+pub trait Workspaces: Send + Sync {
+    /// Does a job. The driver gives each group's jobs one at a time, in order; jobs of different
+    /// groups run together, also in one repository.
+    async fn work(&self, order: WorkOrder, caller: Arc<Caller>) -> JobResult;
+}
+
+/// The way to a person who is not looking.
+#[async_trait]
+pub trait Notifier: Send + Sync {
+    /// Tells the person of a new item on the needs-you list. A failure is the notifier's own.
+    async fn announce(&self, notice: Notice, caller: Arc<Caller>);
+}
+
+/// The time of day.
+pub trait Clock: Send + Sync {
+    /// The present moment.
+    fn now(&self) -> Timestamp;
+}
+
+/// The operating system's clock.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SystemClock;
+
+impl Clock for SystemClock {
+    #[expect(clippy::disallowed_methods, reason = "this is where time enters")]
+    fn now(&self) -> Timestamp {
+        let since = std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH);
+        Timestamp(since.map_or(0, |since| since.as_millis().try_into().unwrap_or(u64::MAX)))
+    }
+}

@@ -1,0 +1,180 @@
+//! Everything that can happen to a group.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::textual::words;
+use crate::{
+    AgentSpec, ApprovalMode, Attempt, DeliveryId, ErrandId, JobId, JobResult, Note, PaneId,
+    RequestId, RunId, SessionId, StepsSpec, Task, Timestamp, ToolCall, Usage,
+};
+
+/// The one input of [`Group::handle`](crate::Group::handle).
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A person starts a Steps run.
+    Start(Box<StepsSpec>),
+    /// A person acts on a run.
+    Control(RunId, Control),
+    /// The agent adapter saw something in a pane.
+    Signal(PaneId, Signal),
+    /// An agent calls one of our tools.
+    Call(PaneId, ToolCall),
+    /// An agent's CLI is about to run one of its own tools, and waits for a verdict.
+    Attempt(PaneId, Box<Attempt>),
+    /// A job on a workspace has finished.
+    Worked(RunId, JobId, Box<JobResult>),
+    /// A document has been written, or a notice announced.
+    ErrandDone(ErrandId),
+    /// A frontend began to show the group's panes, or the last one ceased to. An ended run's
+    /// panes stay open only while they are shown.
+    Shown(bool),
+    /// The host has started anew, and whatever was under way is gone.
+    Restarted,
+    /// Time has passed. Send it at [`Group::deadline`](crate::Group::deadline); more do no harm.
+    Tick,
+}
+
+words! {
+    /// The two roles between which a person can pass the turn.
+    pub enum HandTo {
+        /// Back to the worker, without waiting for a verdict.
+        Worker = "worker",
+        /// To the reviewer, without waiting for the worker's report.
+        Reviewer = "reviewer",
+    }
+}
+
+/// What a person can do to a run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "control", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Control {
+    /// Interrupt the agent, stop the clocks and hold.
+    Pause,
+    /// Go on from a hold, with time and tokens granted afresh.
+    Resume {
+        /// Another agent to take over the turn, in a new session.
+        agent: Option<AgentSpec>,
+    },
+    /// Interrupt the agent and end the run. Nothing is deleted.
+    Stop,
+    /// Tell the working agent something, and the agents of the later steps too.
+    Note {
+        /// The words.
+        text: Note,
+    },
+    /// Take the turn from one agent and give it to the other. It resumes a held run.
+    Hand {
+        /// Who gets the turn.
+        to: HandTo,
+    },
+    /// End a pane's processes.
+    Close {
+        /// The pane, or all of the run's.
+        pane: Option<PaneId>,
+    },
+    /// Say yes to a gate or a tool request.
+    Approve {
+        /// Which one. It may be left out when only one is open.
+        request: Option<RequestId>,
+    },
+    /// Say no to a gate or a tool request.
+    Reject {
+        /// Which one. It may be left out when only one is open.
+        request: Option<RequestId>,
+        /// The reason, for the agent.
+        why: Option<Note>,
+    },
+    /// Change the group's approval mode, from the next tool call on.
+    Mode {
+        /// The new mode.
+        mode: ApprovalMode,
+    },
+    /// Start a new run on this ended run's workspace and sessions.
+    FollowUp {
+        /// What to do next.
+        task: Task,
+    },
+    /// Put a snapshot back into the workspace of a held or ended run.
+    Restore {
+        /// The work as it stood in this round, if not the worker's last snapshot.
+        round: Option<u32>,
+        /// Needed where the workspace is the person's own folder.
+        force: bool,
+    },
+    /// Take the run's ending off the needs-you list.
+    Dismiss,
+    /// Record that the work has been applied to the person's checkout.
+    Applied,
+    /// Record that the group's workspace and snapshots have been removed.
+    Cleaned,
+}
+
+/// A process, named so that a later process with the same pid is not taken for it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Process {
+    /// Its pid.
+    pub pid: u32,
+    /// When it started, in whatever form the adapter can compare after a restart.
+    pub started: u64,
+}
+
+/// How a pane's program ended.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Exit {
+    /// Its exit code, unless a signal ended it.
+    pub code: Option<i32>,
+    /// The end of what it printed, as plain text.
+    pub tail: String,
+}
+
+/// What the agent adapter tells the engine about a pane.
+///
+/// Each launch gives exactly one of `OpenFailed`, `SessionLost` and `Exited`, as its last signal,
+/// and only when all of the pane's processes are gone.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Signal {
+    /// The program runs.
+    Opened(Process),
+    /// The program could not be started, for this reason.
+    OpenFailed(String),
+    /// The CLI's conversation has this id, and can be reopened by it.
+    Session(SessionId),
+    /// The session that the launch asked for is missing or in use, and the program has ended.
+    SessionLost,
+    /// The agent has this text. It comes before any call that the text causes.
+    Delivered(DeliveryId),
+    /// The text was typed, but nothing shows that a turn began. It will not be typed again.
+    Unconfirmed {
+        /// Which text.
+        delivery: DeliveryId,
+        /// What the pane shows.
+        screen: String,
+    },
+    /// The pane printed or did something. Once in half a minute is often enough.
+    Active,
+    /// The CLI has dealt with all that was delivered, has nothing running in the background that
+    /// will wake it, and waits for input.
+    TurnEnded,
+    /// Only a person in the pane can move it on: it shows a dialog, or holds a half-typed line
+    /// that a delivery would spoil. The text says which, and quotes the screen.
+    Dialog(String),
+    /// That is over.
+    DialogClosed,
+    /// The turn failed for good: no sign-in, an unknown model, a provider's error.
+    Failed(String),
+    /// The provider refuses more work for now.
+    UsageLimit {
+        /// What it said.
+        words: String,
+        /// When the limit resets, if it said.
+        resets_at: Option<Timestamp>,
+    },
+    /// The agent has used this many more tokens.
+    Used(Usage),
+    /// The program has ended.
+    Exited(Exit),
+}

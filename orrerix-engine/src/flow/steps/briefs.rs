@@ -1,0 +1,248 @@
+//! What each role of a Steps run is told for a turn.
+
+use super::{Assignment, Stage, Steps};
+use crate::core::{Briefing, Core};
+use crate::flow::brief::Brief;
+use crate::id::TextId;
+use crate::text::list;
+use crate::{Role, RunId, Workspace};
+
+/// One brief of one run, being written.
+struct Writer<'a> {
+    steps: &'a Steps,
+    core: &'a Core,
+    workspace: &'a Workspace,
+    task: TextId,
+    reader: Briefing,
+    brief: Brief<'a>,
+}
+
+impl Steps {
+    /// The brief for the role that has the turn at this stage.
+    pub(super) fn brief(
+        &self,
+        core: &Core,
+        run: RunId,
+        task: TextId,
+        workspace: &Workspace,
+        reader: Briefing,
+    ) -> String {
+        let documents = core.documents_of(run);
+        let brief = Brief::new(self.opening(), &documents);
+        let mut writer = Writer { steps: self, core, workspace, task, reader, brief };
+        if reader.again {
+            writer.brief.paragraph(
+                "This turn was interrupted and has been resumed. Some of it may be done already, \
+                 so look before you repeat anything.",
+            );
+        }
+        let how_to_report = match self.progress.stage {
+            Stage::Plan { objection } => writer.plan(objection),
+            Stage::Work(assignment) => writer.work(assignment),
+            _ => writer.review(),
+        };
+        writer.persons_words(self.role());
+        writer.brief.finish(how_to_report)
+    }
+
+    fn opening(&self) -> &'static str {
+        match self.progress.stage {
+            Stage::Plan { .. } if self.progress.plans_rejected > 0 => {
+                "The person has rejected your plan. Write a better one, and change no file."
+            }
+            Stage::Plan { .. } => "Write a plan for the task below, and change no file.",
+            Stage::Work(Assignment::Task) => "Do the task below.",
+            Stage::Work(Assignment::Findings) => {
+                "The reviewer has asked for changes. Mend each finding, or say why it is mistaken."
+            }
+            Stage::Work(Assignment::FailedCheck) => {
+                "A check failed on your work. Mend the cause, and do not weaken the check."
+            }
+            Stage::Work(Assignment::SentBack) => {
+                "The person has given the turn back to you before a verdict. Go on with the task."
+            }
+            _ if self.progress.findings.is_some() => {
+                "Review the work again. See whether the earlier findings are dealt with, and ask \
+                 for changes only over what blocks the task."
+            }
+            _ => "Review the work on the task below. Ask for changes only over what blocks it.",
+        }
+    }
+}
+
+impl Writer<'_> {
+    fn plan(&mut self, objection: Option<TextId>) -> &'static str {
+        self.task_and_plan();
+        if let Some(why) = objection {
+            self.brief.quote_short("Why it was rejected", "objection.md", self.core.text(why));
+        }
+        self.brief.heading("Where");
+        self.brief.paragraph(format_args!("The project is in {}.", self.workspace.dir));
+        if self.workspace.branch.is_none() {
+            self.brief.paragraph("It is a plain folder, not a git repository.");
+        }
+        "Use the outcome `done`, with the whole plan as the summary, or `blocked`."
+    }
+
+    fn work(&mut self, assignment: Assignment) -> &'static str {
+        let progress = &self.steps.progress;
+        let from_scratch = self.reader.fresh || self.reader.again || assignment == Assignment::Task;
+        if from_scratch {
+            self.task_and_plan();
+        }
+        if from_scratch || assignment == Assignment::Findings {
+            self.findings("The reviewer's findings");
+        }
+        if assignment == Assignment::Findings && !progress.leftovers.is_empty() {
+            self.brief.paragraph(format_args!(
+                "The review left these new files. Remove any that do not belong to the work: {}",
+                progress.leftovers
+            ));
+        }
+        if let Some(failure) = &progress.failed_check {
+            self.brief.heading("The check that failed");
+            self.brief.paragraph(format_args!("`{}` {}.", failure.line, failure.how));
+            self.brief.quote("The end of its output", "check.log", self.core.text(failure.output));
+        }
+        if from_scratch {
+            self.place_of_work();
+        }
+        if self.workspace.branch.is_some() {
+            "Use the outcome `done`, with a summary of what you changed and ran, or `blocked`. If \
+             you opened a pull request, name it in `pull_request`."
+        } else {
+            "Use the outcome `done`, with a summary that names the files you changed, or `blocked`."
+        }
+    }
+
+    fn place_of_work(&mut self) {
+        let dir = &self.workspace.dir;
+        self.brief.heading("Where");
+        match &self.workspace.branch {
+            Some(branch) => self.brief.paragraph(format_args!(
+                "Work only in {dir}, a git worktree on the branch {branch}, and stay on that \
+                 branch. You may commit; what you leave uncommitted counts as work too."
+            )),
+            None => self.brief.paragraph(format_args!(
+                "Change the files in {dir} in place. It is a plain folder, not a git repository: \
+                 there is no branch, no commit and no pull request."
+            )),
+        }
+        let checks = &self.steps.bench.recipe.checks;
+        if !checks.is_empty() {
+            let checks = list(checks.iter().map(|check| format!("`{check}`")));
+            self.brief.paragraph(format_args!("After your report, these must pass: {checks}"));
+        }
+    }
+
+    fn review(&mut self) -> &'static str {
+        let progress = &self.steps.progress;
+        self.task_and_plan();
+        self.findings("The earlier findings");
+        match progress.answer {
+            Some(answer) => self.brief.quote(
+                "The worker's report",
+                &format!("report-{}.md", progress.reports),
+                self.core.text(answer),
+            ),
+            None => {
+                self.brief.heading("The worker's report");
+                self.brief.paragraph("There is none: the person sent the work to you unfinished.");
+            }
+        }
+        self.work_to_review();
+        if let Some(pull_request) = &progress.pull_request {
+            self.brief.paragraph(format_args!(
+                "The worker opened the pull request {pull_request} for it. Post your review there \
+                 too, as a comment, before you report."
+            ));
+        }
+        "Use the outcome `approved`; or `request-changes`, with every finding in the summary; or \
+         `blocked`."
+    }
+
+    fn work_to_review(&mut self) {
+        let (steps, brief) = (self.steps, &mut self.brief);
+        let (progress, survey) = (&steps.progress, &steps.progress.survey);
+        let base = self.core.spec.project.base.as_ref();
+        brief.heading("The work");
+        match base.zip(steps.work()) {
+            Some((base, tree)) => brief.paragraph(format_args!(
+                "It is in {}, committed or not. This shows all of it, new files too: \
+                 `git diff {} {tree}`",
+                self.workspace.dir, base.commit
+            )),
+            None => brief.paragraph(format_args!(
+                "It is in {}, a plain folder with no git and no diff. Read the files there.",
+                self.workspace.dir
+            )),
+        }
+        match survey.stat {
+            Some(stat) if stat.files > 0 => {
+                brief.paragraph(format_args!("It changes {stat}: {}", survey.files));
+            }
+            Some(_) => brief.paragraph("It changes no file."),
+            None => {}
+        }
+        if let Some((before, now)) = progress.after_review.as_ref().zip(steps.work()) {
+            if survey.since_review.is_empty() {
+                brief.paragraph("Nothing has changed since the last review.");
+            } else {
+                brief.paragraph(format_args!("Since the last review: {}", survey.since_review));
+                base.iter()
+                    .for_each(|_| brief.paragraph(format_args!("See `git diff {before} {now}`")));
+            }
+        }
+        if progress.checked.is_some() {
+            let checks = list(steps.bench.recipe.checks.iter().map(|check| format!("`{check}`")));
+            brief.paragraph(format_args!(
+                "orrerix ran these checks on it, and they passed: {checks}"
+            ));
+        } else {
+            brief.paragraph("No checks were run on it.");
+        }
+        if !survey.tests_touched.is_empty() {
+            brief.paragraph(format_args!(
+                "It changes or deletes these tests or check scripts. Make sure that none was \
+                 weakened: {}",
+                survey.tests_touched
+            ));
+        }
+    }
+
+    fn task_and_plan(&mut self) {
+        if self.reader.fresh {
+            for (number, task) in (1..).zip(&self.steps.earlier_tasks) {
+                let document = format!("earlier-task-{number}.md");
+                let title = "An earlier task, whose work is already here";
+                self.brief.quote_short(title, &document, self.core.text(*task));
+            }
+        }
+        self.brief.quote("The task", "task.md", self.core.text(self.task));
+        if let Some(plan) = self.steps.progress.plan {
+            self.brief.quote("The plan", "plan.md", self.core.text(plan));
+        }
+    }
+
+    fn findings(&mut self, title: &str) {
+        if let Some(findings) = self.steps.progress.findings {
+            let document = format!("round-{}.md", self.steps.progress.reviews);
+            self.brief.quote(title, &document, self.core.text(findings));
+        }
+    }
+
+    /// The step's added instructions, and the notes that this reader has not yet acted on.
+    fn persons_words(&mut self, role: Role) {
+        let Some(seat) = self.steps.seat(role) else { return };
+        if let Some(words) = seat.instructions {
+            let (title, document) =
+                ("The person's instructions", format!("{role}-instructions.md"));
+            self.brief.quote_short(title, &document, self.core.text(words));
+        }
+        let known = if self.reader.fresh { 0 } else { seat.notes_done };
+        for (number, note) in (1..).zip(&self.steps.progress.notes).skip(known) {
+            let document = format!("note-{number}.md");
+            self.brief.quote_short("A note from the person", &document, self.core.text(*note));
+        }
+    }
+}

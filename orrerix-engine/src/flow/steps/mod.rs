@@ -1,0 +1,334 @@
+//! The Steps flow: plan, work, check, review, fix.
+//!
+//! | Stage | Waits for | Then |
+//! |---|---|---|
+//! | `Baseline` | a snapshot, if set-up ran or a plan follows | `Plan` or `Work` |
+//! | `Plan` | the planner | `AfterPlan` |
+//! | `AfterPlan` | a snapshot, to see that it changed nothing | `PlanGate` or `Work` |
+//! | `PlanGate` | a person | `Work`, or `Plan` again |
+//! | `Work` | the worker | `AfterWork` |
+//! | `AfterWork` | a snapshot | `Check`, or `Unchanged` |
+//! | `Unchanged` | a look at the person's checkout | held; then `Check` |
+//! | `Check` | each check | `AfterChecks`, or `Work` again |
+//! | `AfterChecks` | a snapshot, which is the tree to judge | `Review` or `Seal` |
+//! | `Review` | the reviewer | `AfterReview` |
+//! | `AfterReview` | a snapshot, to see that the work is unchanged | `Seal`, `Work`, or `AfterWork` |
+//! | `Seal` | a commit | approved, or done |
+
+mod advance;
+mod briefs;
+mod controls;
+mod describe;
+mod touched;
+
+use serde::{Deserialize, Serialize};
+
+use super::bench::Bench;
+use super::brief::INLINE;
+use super::{Conduct, Flow};
+use crate::core::{Core, Cx, Failure, Said};
+use crate::id::TextId;
+use crate::text::{self, slug};
+use crate::{
+    AgentSpec, CommitId, DiffStat, HandTo, JobId, Note, PaneId, Refusal, ReportOutcome, RequestId,
+    Role, Rounds, RunState, RunView, SessionId, StepSpec, StepsSpec, TreeId,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Steps {
+    planner: Option<Seat>,
+    worker: Seat,
+    reviewer: Option<Seat>,
+    approve_plan: bool,
+    rounds: Rounds,
+    bench: Bench,
+    /// The tasks of the runs that this one follows up, oldest first.
+    earlier_tasks: Vec<TextId>,
+    progress: Progress,
+}
+
+/// Who takes a step.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct Seat {
+    agent: AgentSpec,
+    instructions: Option<TextId>,
+    pane: Option<PaneId>,
+    /// The session that its pane starts from.
+    inherited: Option<SessionId>,
+    /// How many of the notes it has been given, and how many of those before its last report.
+    notes_given: usize,
+    notes_done: usize,
+}
+
+/// How far a run has come. A follow-up starts without any of it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+struct Progress {
+    stage: Stage,
+    /// What the stage waits for.
+    job: Option<JobId>,
+    gate: Option<RequestId>,
+    check_pane: Option<PaneId>,
+    /// Reviews that asked for changes: in all, and since the rounds were last granted.
+    reviews: u32,
+    rounds_used: u32,
+    /// The state to show between a worker's turn and the checks.
+    fixing: bool,
+    plan: Option<TextId>,
+    plans_rejected: u32,
+    /// The worker's reports so far, and the last of them.
+    reports: u32,
+    answer: Option<TextId>,
+    findings: Option<TextId>,
+    verdict: Option<Judgement>,
+    pull_request: Option<String>,
+    notes: Vec<TextId>,
+    /// The content when the first turn began, and when the last review ended.
+    start: Option<TreeId>,
+    after_review: Option<TreeId>,
+    /// The worker's last snapshot in each round.
+    snapshots: Vec<TreeId>,
+    survey: Survey,
+    /// The new files that the last review left.
+    leftovers: String,
+    /// The tree on which all checks passed, and the last check to fail since.
+    checked: Option<Checked>,
+    failed_check: Option<Failure>,
+    check_failures: u32,
+    empty_fixes: u32,
+    /// Whether a person has let an empty diff go on.
+    empty_waived: bool,
+    /// Whether the worker may still be writing, because a person took the turn from it.
+    handed_over: bool,
+    commit: Option<CommitId>,
+    saving: Saving,
+    restoring: Option<(JobId, TreeId)>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Stage {
+    #[default]
+    Baseline,
+    Plan {
+        objection: Option<TextId>,
+    },
+    AfterPlan,
+    PlanGate,
+    Work(Assignment),
+    /// With the assignment that the worker says is done, if it was the worker who ended the turn.
+    AfterWork(Option<Assignment>),
+    Unchanged,
+    Check(usize),
+    AfterChecks,
+    Review,
+    AfterReview(Said),
+    Seal,
+}
+
+/// Why the worker has the turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Assignment {
+    Task,
+    Findings,
+    FailedCheck,
+    SentBack,
+}
+
+/// A verdict that stood.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct Judgement {
+    outcome: ReportOutcome,
+    summary: TextId,
+    tree: Option<TreeId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct Checked {
+    tree: Option<TreeId>,
+}
+
+/// What a brief says of the worker's last snapshot. The lists are short and ready to read.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+struct Survey {
+    stat: Option<DiffStat>,
+    files: String,
+    since_review: String,
+    tests_touched: String,
+}
+
+/// The snapshot that keeps a turn's work safe when the run comes to rest in the middle of it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Saving {
+    #[default]
+    NothingNew,
+    /// The worker has been at work since the last snapshot.
+    Unsaved,
+    Ordered {
+        job: JobId,
+        /// Whether the worker had reported by then.
+        whole: bool,
+    },
+    /// It was taken before the worker had reported.
+    Partly,
+}
+
+impl Seat {
+    fn new(core: &mut Core, step: StepSpec) -> Self {
+        let instructions = Some(step.instructions).filter(|words| !words.trim().is_empty());
+        Self {
+            agent: step.agent,
+            instructions: instructions.map(|words| core.keep_text(&words)),
+            pane: None,
+            inherited: None,
+            notes_given: 0,
+            notes_done: 0,
+        }
+    }
+
+    /// The same agent and session, for another run.
+    fn handed_on(&self, core: &Core) -> Self {
+        let agent = self.pane.and_then(|pane| core.panes.get(pane)?.agent());
+        let inherited = agent.map_or(&self.inherited, |agent| &agent.session).clone();
+        Self { pane: None, inherited, notes_given: 0, notes_done: 0, ..self.clone() }
+    }
+}
+
+/// Makes a text a document if a brief would have to cut it short.
+fn write_if_long(cx: &mut Cx<'_>, name: String, words: TextId) {
+    if text::head(cx.core.text(words), INLINE).is_some() {
+        cx.write(name, words);
+    }
+}
+
+impl Steps {
+    pub(crate) fn new(core: &mut Core, spec: StepsSpec) -> Self {
+        Self {
+            planner: spec.plan.map(|step| Seat::new(core, step)),
+            worker: Seat::new(core, spec.work),
+            reviewer: spec.review.map(|step| Seat::new(core, step)),
+            approve_plan: spec.approve_plan,
+            rounds: spec.rounds,
+            bench: Bench::new(slug(spec.task.as_str()), spec.recipe),
+            earlier_tasks: Vec::new(),
+            progress: Progress::default(),
+        }
+    }
+
+    fn seat(&self, role: Role) -> Option<&Seat> {
+        match role {
+            Role::Planner => self.planner.as_ref(),
+            Role::Worker => Some(&self.worker),
+            Role::Reviewer => self.reviewer.as_ref(),
+        }
+    }
+
+    fn seat_mut(&mut self, role: Role) -> Option<&mut Seat> {
+        match role {
+            Role::Planner => self.planner.as_mut(),
+            Role::Worker => Some(&mut self.worker),
+            Role::Reviewer => self.reviewer.as_mut(),
+        }
+    }
+
+    /// The role that has the turn, or that had it last if the stage is between turns.
+    fn role(&self) -> Role {
+        match self.progress.stage {
+            Stage::Baseline if self.planner.is_some() => Role::Planner,
+            Stage::Plan { .. } | Stage::AfterPlan | Stage::PlanGate => Role::Planner,
+            Stage::Review | Stage::AfterReview(_) => Role::Reviewer,
+            Stage::Seal if self.reviewer.is_some() => Role::Reviewer,
+            _ => Role::Worker,
+        }
+    }
+
+    fn round(&self) -> u32 {
+        self.progress.rounds_used.saturating_add(1).min(self.rounds.get())
+    }
+
+    /// The worker's last snapshot.
+    fn work(&self) -> Option<&TreeId> {
+        self.progress.snapshots.last()
+    }
+}
+
+impl Conduct for Steps {
+    fn advance(&mut self, cx: &mut Cx<'_>) {
+        self.collect_restore(cx);
+        while cx.run.is_working(cx.core) && self.is_at_hand(cx) && self.step(cx).is_some() {}
+        if cx.run.hold.is_some() || cx.run.ending.is_some() {
+            self.bench.collect(cx);
+            self.save(cx);
+        }
+    }
+
+    fn position(&self) -> (RunState, u32) {
+        let state = match (self.role(), &self.progress.stage) {
+            (Role::Planner, _) => RunState::Planning,
+            (Role::Reviewer, _) => RunState::Reviewing,
+            (_, Stage::Check(_) | Stage::AfterChecks | Stage::Seal)
+                if !self.bench.recipe.checks.is_empty() =>
+            {
+                RunState::Checking
+            }
+            _ if self.progress.fixing => RunState::Fixing,
+            _ => RunState::Working,
+        };
+        (state, self.round())
+    }
+
+    fn describe(&self, core: &Core, view: &mut RunView) {
+        self.fill_in(core, view);
+    }
+
+    fn resumed(&mut self, cx: &mut Cx<'_>, agent: Option<AgentSpec>) {
+        self.bench.doubt();
+        if self.progress.rounds_used >= self.rounds.get() {
+            self.progress.rounds_used = 0;
+        }
+        if let Some((agent, seat)) = agent.zip(self.seat_mut(self.role())) {
+            seat.inherited = None;
+            seat.agent = agent.clone();
+            seat.pane.into_iter().for_each(|pane| cx.replace_agent(pane, agent.clone()));
+        }
+    }
+
+    fn restarted(&mut self) {
+        self.bench.doubt();
+        self.progress.restoring = None;
+        // No job may start now: the environment that git needs comes with the next request.
+        self.progress.saving = Saving::NothingNew;
+    }
+
+    fn note(&mut self, cx: &mut Cx<'_>, note: &Note) -> Result<(), Refusal> {
+        self.add_note(cx, note)
+    }
+
+    fn hand(&mut self, cx: &mut Cx<'_>, to: HandTo) -> Result<(), Refusal> {
+        self.hand_over(cx, to)
+    }
+
+    fn restore(
+        &mut self,
+        cx: &mut Cx<'_>,
+        round: Option<u32>,
+        force: bool,
+    ) -> Result<JobId, Refusal> {
+        self.order_restore(cx, round, force)
+    }
+
+    fn follow_up(&self, core: &Core, task: TextId) -> Flow {
+        let mut next = Self {
+            planner: None,
+            worker: self.worker.handed_on(core),
+            reviewer: self.reviewer.as_ref().map(|seat| seat.handed_on(core)),
+            bench: self.bench.handed_on(),
+            progress: Progress::default(),
+            ..self.clone()
+        };
+        next.progress.pull_request.clone_from(&self.progress.pull_request);
+        next.earlier_tasks.push(task);
+        Flow::Steps(Box::new(next))
+    }
+}

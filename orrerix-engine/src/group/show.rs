@@ -1,0 +1,132 @@
+//! Reading a group.
+
+use super::Group;
+use crate::core::{Core, Occupant, Pane, Run, WaitsOn};
+use crate::flow::Conduct;
+use crate::text::{quote, title};
+use crate::{
+    ControlKind, HoldView, PaneRole, PaneView, RequestView, RunId, RunKind, RunSchema, RunState,
+    RunSummary, RunView, Timestamp, WorkView,
+};
+
+impl Group {
+    /// Its runs, oldest first.
+    pub fn runs(&self) -> impl Iterator<Item = RunId> {
+        self.runs.iter().map(|slot| slot.run.id)
+    }
+
+    /// What a frontend shows of a run at `now`.
+    pub fn view(&self, run: RunId, now: Timestamp) -> Option<RunView> {
+        let slot = self.slot(run).ok()?;
+        Some(view(&self.core, &slot.run, slot.flow.get(), now))
+    }
+
+    /// What a store needs to find a run.
+    pub fn summary(&self, id: RunId) -> Option<RunSummary> {
+        Some(RunSummary {
+            id,
+            project: self.core.spec.project.root.clone(),
+            ended: self.slot(id).ok()?.run.ending.is_some(),
+            needs_you: self.core.notices.values().any(|notice| notice.run == id),
+        })
+    }
+}
+
+pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -> RunView {
+    let (doing, round) = flow.position();
+    let stored = run.hold.as_ref().map(|hold| &hold.trouble);
+    let hold = run.waits(core).next().map(|wait| HoldView {
+        reason: wait.reason,
+        detail: wait.detail.to_owned(),
+        resets_at: stored.and_then(|trouble| trouble.resets_at),
+        lifts_at: stored.and_then(|trouble| trouble.lifts_at),
+    });
+    let unfinished = if hold.is_some() { RunState::Held } else { doing };
+    let task = core.text(run.task);
+    let requests =
+        run.requests.iter().filter(|request| request.is_open()).map(|request| RequestView {
+            id: request.id,
+            pane: request.pane(),
+            step: request.step().map(str::to_owned),
+            text: request.text.clone(),
+        });
+    let unread =
+        run.messages.iter().skip(run.messages_read.max(run.messages.len().saturating_sub(5)));
+    let mut view = RunView {
+        schema: RunSchema::V1,
+        id: run.id,
+        kind: RunKind::Steps,
+        state: run.ending.as_ref().map_or(unfinished, |ending| ending.state),
+        chip: String::new(),
+        hold,
+        round,
+        rounds: None,
+        branch: None,
+        workdir: None,
+        documents: core.documents_of(run.id),
+        panes: core.panes.values().filter(|pane| pane.run == run.id).map(pane).collect(),
+        requests: requests.collect(),
+        title: title(task),
+        task: quote(task),
+        project: core.spec.project.clone(),
+        approval_mode: core.ledger.mode,
+        started_at: run.started,
+        ended_at: run.ending.as_ref().map(|ending| ending.at),
+        worked_secs: run.clock.read(now).as_millis() / 1_000,
+        usage: run.usage,
+        failure: run.ending.as_ref().and_then(|ending| ending.failure.clone()),
+        report: None,
+        review: None,
+        checks: Vec::new(),
+        pull_request: None,
+        messages: unread.map(|message| quote(core.text(*message))).collect(),
+        work: WorkView {
+            applied: core.ledger.applied.clone(),
+            cleaned: core.ledger.cleaned,
+            ..WorkView::default()
+        },
+        needs_you: core.notices.values().filter(|notice| notice.run == run.id).cloned().collect(),
+        controls: controls(core, run),
+    };
+    flow.describe(core, &mut view);
+    view.controls.sort_unstable();
+    view
+}
+
+fn pane(pane: &Pane) -> PaneView {
+    let agent = pane.agent();
+    PaneView {
+        id: pane.id,
+        role: match &pane.occupant {
+            Occupant::Agent(agent) => PaneRole::Agent(agent.role),
+            Occupant::Command(purpose, _) => PaneRole::Command(*purpose),
+        },
+        cli: agent.map(|agent| agent.spec.cli.clone()),
+        model: agent.and_then(|agent| agent.spec.model.clone()),
+        pid: pane.life.process().map(|process| process.pid),
+        working: pane.has_work(),
+        usage: agent.and_then(|agent| agent.usage),
+    }
+}
+
+fn controls(core: &Core, run: &Run) -> Vec<ControlKind> {
+    let unfinished = run.ending.is_none();
+    let resumable = run.waits(core).next().is_some_and(|wait| match wait.on {
+        WaitsOn::Resume => true,
+        WaitsOn::Request(_) => false,
+        WaitsOn::Pane(pane) => !core.has_been_prompted(pane),
+    });
+    let allowed = [
+        (ControlKind::Pause, unfinished && run.needs_resume().is_none()),
+        (ControlKind::Resume, resumable),
+        (ControlKind::Answer, run.requests.iter().any(|request| request.is_open())),
+        (ControlKind::Note, unfinished),
+        (ControlKind::Close, core.busy_panes_of(run.id).any(|pane| pane.life.is_open())),
+        (ControlKind::Stop, unfinished),
+        (
+            ControlKind::FollowUp,
+            !unfinished && !core.ledger.cleaned && core.ledger.runs == run.id.number,
+        ),
+    ];
+    allowed.into_iter().filter(|(_, allowed)| *allowed).map(|(control, _)| control).collect()
+}

@@ -1,0 +1,125 @@
+//! The history of a run. It is for people and tools to read; no state is ever rebuilt from it.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    ApprovalMode, CliName, CommandLine, CommitId, DiffStat, FsPath, HandTo, HoldReason, PaneId,
+    Purpose, ReportOutcome, RequestId, Role, RunId, RunState, Timestamp, TreeId,
+};
+
+/// One line of a run's journal.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Entry {
+    /// The run.
+    pub run: RunId,
+    /// When it happened.
+    pub at: Timestamp,
+    /// What happened.
+    #[serde(flatten)]
+    pub fact: Fact,
+}
+
+/// Something that happened. Long texts are cut short here; the run's documents have them whole.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "fact", rename_all = "kebab-case")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each field is named by its variant's sentence")]
+pub enum Fact {
+    /// The run began, on the task with this `title`.
+    Started { title: String },
+    /// Its workspace stands in `dir`, on `branch`.
+    Prepared { dir: FsPath, branch: Option<String> },
+    /// It went into `state`, in review round `round`.
+    Entered { state: RunState, round: u32 },
+    /// An agent of `role` was started on `cli`, in a session that is `reopened` or new.
+    Opened { pane: PaneId, role: Role, cli: CliName, reopened: bool },
+    /// An agent that was open already was given a brief.
+    Briefed { pane: PaneId, role: Role },
+    /// An agent that ended its turn without a report was asked for one.
+    Reminded { pane: PaneId, role: Role },
+    /// An agent reported.
+    Reported { pane: PaneId, role: Role, outcome: ReportOutcome, summary: String },
+    /// An agent sent the person a message.
+    Message { pane: PaneId, role: Role, text: String },
+    /// An agent's processes ended.
+    Closed { pane: PaneId, role: Role },
+    /// The workspace was saved as `tree`, which differs from the base by `stat`.
+    Snapshot { tree: TreeId, stat: DiffStat },
+    /// A check or set-up command began.
+    Running { pane: PaneId, purpose: Purpose, command: CommandLine },
+    /// A check or set-up command ended.
+    Ran { purpose: Purpose, command: CommandLine, passed: bool },
+    /// The run's branch holds the work, at `commit`.
+    Sealed { commit: CommitId },
+    /// A snapshot was put back, and what it `replaced` was saved.
+    Restored { replaced: TreeId },
+    /// A gate or a tool call began to wait for a person.
+    Requested { request: RequestId, text: String },
+    /// A person answered it.
+    Answered { request: RequestId, approved: bool },
+    /// An agent was refused a tool by the rules.
+    Denied { pane: PaneId, role: Role, tool: String, why: String },
+    /// The run was held.
+    Held { reason: HoldReason, detail: String },
+    /// It went on.
+    Resumed,
+    /// A person added a note.
+    Noted { text: String },
+    /// A person passed the turn on.
+    Handed { to: HandTo },
+    /// A person changed the approval mode.
+    Mode { mode: ApprovalMode },
+    /// Something that a person should know, and need not act on.
+    Remark { text: String },
+    /// The run ended in `state`.
+    Ended { state: RunState },
+}
+
+impl fmt::Display for Fact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let short = |id: &str| id.chars().take(10).collect::<String>();
+        match self {
+            Self::Started { title } => write!(f, "started: {title}"),
+            Self::Prepared { dir, branch: Some(branch) } => write!(f, "branch {branch} in {dir}"),
+            Self::Prepared { dir, branch: None } => write!(f, "working in place in {dir}"),
+            Self::Entered { state: RunState::Planning, .. } => f.write_str("planning"),
+            Self::Entered { state, round } => write!(f, "{state}, round {round}"),
+            Self::Opened { role, cli, reopened: false, .. } => write!(f, "{role} opened on {cli}"),
+            Self::Opened { role, cli, .. } => write!(f, "{role} reopened its session on {cli}"),
+            Self::Briefed { role, .. } => write!(f, "{role} briefed"),
+            Self::Reminded { role, .. } => write!(f, "{role} reminded to report"),
+            Self::Reported { role, outcome, summary, .. } if summary.is_empty() => {
+                write!(f, "{role} reported {outcome}")
+            }
+            Self::Reported { role, outcome, summary, .. } => {
+                write!(f, "{role} reported {outcome}: {summary}")
+            }
+            Self::Message { role, text, .. } => write!(f, "message from the {role}: {text}"),
+            Self::Closed { role, .. } => write!(f, "{role} closed"),
+            Self::Snapshot { tree, stat } => write!(f, "snapshot {}: {stat}", short(tree.as_str())),
+            Self::Running { purpose, command, .. } => write!(f, "{purpose} running: {command}"),
+            Self::Ran { purpose, command, passed } => {
+                write!(f, "{purpose} {}: {command}", if *passed { "passed" } else { "failed" })
+            }
+            Self::Sealed { commit } => {
+                write!(f, "the branch holds the work at {}", short(commit.as_str()))
+            }
+            Self::Restored { replaced } => write!(f, "restored; it replaced tree {replaced}"),
+            Self::Requested { request, text } => write!(f, "request {request}: {text}"),
+            Self::Answered { request, approved } => {
+                write!(f, "request {request} {}", if *approved { "approved" } else { "rejected" })
+            }
+            Self::Denied { role, tool, why, .. } => write!(f, "{role} was refused {tool}: {why}"),
+            Self::Held { reason, detail } => write!(f, "held on {reason}: {detail}"),
+            Self::Resumed => f.write_str("resumed"),
+            Self::Noted { text } => write!(f, "note: {text}"),
+            Self::Handed { to } => write!(f, "handed to the {to}"),
+            Self::Mode { mode } => write!(f, "approval mode is now {mode}"),
+            Self::Remark { text } => f.write_str(text),
+            Self::Ended { state } => write!(f, "{state}"),
+        }
+    }
+}

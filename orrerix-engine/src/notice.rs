@@ -1,0 +1,102 @@
+//! The needs-you list, and the account of a run that its items give.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::text::list;
+use crate::{HoldReason, NoticeId, PaneRole, RequestId, RunId, RunState, RunView, Span, Timestamp};
+
+/// An item of the needs-you list: one for each ending, hold and request. It leaves the list when
+/// its hold is lifted or its request is answered. An ending's stays until it is dismissed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Notice {
+    /// Its id within the run's group.
+    pub id: NoticeId,
+    /// The run.
+    pub run: RunId,
+    /// When it was raised.
+    pub at: Timestamp,
+    /// The state that the run was in.
+    pub state: RunState,
+    /// What the run waits for, unless it has ended.
+    pub reason: Option<HoldReason>,
+    /// The request to answer, if that is what it waits for.
+    pub request: Option<RequestId>,
+    /// The branch of the work.
+    pub branch: Option<String>,
+    /// One line: what happened, and to which task.
+    pub title: String,
+    /// The particulars, and [`RunView::account`].
+    pub body: String,
+}
+
+impl Notice {
+    pub(crate) fn new(
+        id: NoticeId,
+        at: Timestamp,
+        view: &RunView,
+        wait: Option<(HoldReason, &str, Option<RequestId>)>,
+    ) -> Self {
+        let what = wait.map_or(view.state.to_string(), |(reason, ..)| format!("held: {reason}"));
+        let detail = wait.map(|(_, detail, _)| detail).or(view.failure.as_deref());
+        let account = view.account().into_iter().map(|(label, text)| format!("{label}: {text}"));
+        Self {
+            id,
+            run: view.id,
+            at,
+            state: view.state,
+            reason: wait.map(|(reason, ..)| reason),
+            request: wait.and_then(|(.., request)| request),
+            branch: view.branch.clone(),
+            title: format!("{what} · {}", view.title),
+            body: detail
+                .map(str::to_owned)
+                .into_iter()
+                .chain(account)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        }
+    }
+}
+
+impl RunView {
+    /// Where the work is, how it was judged and what it cost, as labelled lines for a person.
+    pub fn account(&self) -> Vec<(&'static str, String)> {
+        let finished = matches!(self.state, RunState::Approved | RunState::Done);
+        let checks = self.checks.iter().map(|check| {
+            let result = check.passed.map_or("not run", |ok| if ok { "passed" } else { "failed" });
+            format!("`{}` {result}", check.command)
+        });
+        let checks = match list(checks) {
+            none if none.is_empty() => finished.then(|| "none ran".to_owned()),
+            some => Some(some),
+        };
+        // A hold at the review limit has the reviewer's words in its detail.
+        let quoted = self.hold.as_ref().is_some_and(|hold| hold.reason == HoldReason::ReviewLimit);
+        let review = self.review.as_ref().filter(|_| !quoted).map(|review| {
+            let colon = if review.summary.is_empty() { "" } else { ": " };
+            format!("{}{colon}{}", review.outcome, review.summary)
+        });
+        let report = self.report.clone().filter(|words| self.rounds.is_none() && !words.is_empty());
+        let silent = |pane: &crate::PaneView| {
+            matches!(pane.role, PaneRole::Agent(_)) && pane.usage.is_none()
+        };
+        let tokens = match self.usage {
+            None => "tokens unknown".to_owned(),
+            Some(usage) if self.panes.iter().any(silent) => format!("at least {usage}"),
+            Some(usage) => usage.to_string(),
+        };
+        let lines = [
+            ("Branch", self.branch.clone()),
+            ("Folder", self.workdir.as_ref().map(ToString::to_string)),
+            ("Changes", self.work.stat.map(|stat| stat.to_string())),
+            ("Checks", checks),
+            ("Pull request", self.pull_request.clone()),
+            ("Worker", report),
+            ("Reviewer", review),
+            ("Spent", Some(format!("{}, {tokens}", Span::seconds(self.worked_secs)))),
+        ];
+        lines.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+    }
+}

@@ -1,0 +1,90 @@
+//! What an agent may do with its CLI's own tools: decided here once, for every CLI.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ApprovalMode, FsPath, Role, Span, Workspace};
+
+/// What a tool call would do, as far as the rules care.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Intent {
+    /// It touches no file and runs nothing: our own tools, a to-do list, a web search.
+    Harmless,
+    /// It reads or searches these paths, which are absolute and have their links resolved.
+    Read(Vec<FsPath>),
+    /// It writes or removes these paths, which are absolute and have their links resolved.
+    Edit(Vec<FsPath>),
+    /// It runs this shell text.
+    Command(String),
+    /// It belongs to one of the user's own MCP servers, or the adapter does not know it.
+    Foreign,
+}
+
+/// A tool call that an agent's CLI is about to run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempt {
+    /// The tool, as the CLI names it.
+    pub tool: String,
+    /// What it would do.
+    pub intent: Intent,
+    /// A digest of the arguments that matter. An approval given late is spent on the next call
+    /// that has the same tool, intent, folder and digest.
+    pub digest: String,
+    /// The folder that relative paths in a command start from.
+    pub cwd: FsPath,
+    /// The home folder in the pane's environment.
+    pub home: Option<FsPath>,
+    /// The temporary and cache folders that the pane's environment names.
+    pub scratch: Vec<FsPath>,
+    /// How long the CLI can wait for a person. The call is denied once this has passed.
+    pub patience: Span,
+}
+
+/// The answer that a CLI waits for before it runs a tool.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Run it.
+    Allow,
+    /// Do not run it, and give the model this reason.
+    Deny(String),
+}
+
+/// Who makes an attempt, and where.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Standing<'a> {
+    pub(crate) role: Role,
+    pub(crate) mode: ApprovalMode,
+    pub(crate) workspace: &'a Workspace,
+    /// The run's documents, which every role may read.
+    pub(crate) documents: &'a Path,
+    pub(crate) default_branch: Option<&'a str>,
+}
+
+/// What the rules say of an attempt.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Ruling {
+    Allow,
+    /// A person decides. The text completes "it would …", such as "force-push".
+    Ask(String),
+    /// Nobody is asked. The text tells the model why, and what to do instead.
+    Deny(String),
+}
+
+pub(crate) fn judge(attempt: &Attempt, standing: &Standing<'_>) -> Ruling {
+    match (&attempt.intent, standing.role) {
+        (Intent::Edit(_), Role::Planner | Role::Reviewer) => {
+            Ruling::Deny(format!("A {} cannot edit files. Say it in your report.", standing.role))
+        }
+        (Intent::Edit(_), _) if standing.mode == ApprovalMode::Default => {
+            Ruling::Ask("edit files".to_owned())
+        }
+        (Intent::Command(_), _) if standing.mode == ApprovalMode::Default => {
+            Ruling::Ask("run a command".to_owned())
+        }
+        _ => Ruling::Allow,
+    }
+}

@@ -1,0 +1,232 @@
+//! From the choices that a person made, and the ones they left out, to a complete spec.
+
+use std::num::{NonZeroU32, NonZeroU64};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    AgentSpec, ApprovalMode, Bounds, CliName, CommandLine, Effort, GroupSpec, Invalid, Limits,
+    MaxAgents, OnLimit, Recipe, Rounds, StepSpec, StepsSpec, Task, TimeBound, TimeLimit,
+};
+use crate::Project;
+use crate::textual::words;
+
+words! {
+    /// The mode that a run starts in: an approval mode, or planning first.
+    pub enum StartMode {
+        /// A plan comes first and waits for a person; `auto_review` follows.
+        Plan = "plan",
+        /// See [`ApprovalMode::Default`].
+        Default = "default",
+        /// See [`ApprovalMode::AutoReview`].
+        AutoReview = "auto_review",
+        /// See [`ApprovalMode::Yolo`].
+        Yolo = "yolo",
+    }
+}
+
+/// A person's saved instructions for the three steps.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Preset {
+    /// Added to the planner's instructions.
+    pub plan: String,
+    /// Added to the worker's instructions.
+    pub work: String,
+    /// Added to the reviewer's instructions.
+    pub review: String,
+}
+
+macro_rules! options {
+    ($($(#[$meta:meta])* $field:ident: $type:ty,)+) => {
+        /// Choices for a Steps run, any of which may be left out. Flags, a form and the user's
+        /// defaults all have this shape, and [`RunOptions::over`] lays one on another.
+        #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct RunOptions { $($(#[$meta])* pub $field: Option<$type>,)+ }
+
+        impl RunOptions {
+            fn or(self, other: Self) -> Self {
+                Self { $($field: self.$field.or(other.$field),)+ }
+            }
+        }
+    };
+}
+
+options! {
+    /// Whether a planner writes a plan first. Off by default.
+    plan: bool,
+    /// Whether the plan waits for a person. It implies `plan`.
+    approve_plan: bool,
+    /// Whether to leave the review out.
+    no_review: bool,
+    /// How many reviews the run may have.
+    rounds: Rounds,
+    /// How long the run may work.
+    time_bound: TimeBound,
+    /// How many tokens the run may use.
+    max_tokens: NonZeroU64,
+    /// The ref that the run's branch is cut from, if not the default branch.
+    base: String,
+    /// Commands that the work must pass, in place of the project's own.
+    check: Vec<CommandLine>,
+    /// How long one check or set-up command may take.
+    check_timeout: TimeLimit,
+    /// The agent for each step that names none, as `CLI` or `CLI:MODEL`.
+    #[serde(with = "written")]
+    #[schemars(with = "Option<String>")]
+    cli: AgentSpec,
+    /// The planner, as `CLI` or `CLI:MODEL`.
+    #[serde(with = "written")]
+    #[schemars(with = "Option<String>")]
+    plan_cli: AgentSpec,
+    /// The worker, as `CLI` or `CLI:MODEL`.
+    #[serde(with = "written")]
+    #[schemars(with = "Option<String>")]
+    work_cli: AgentSpec,
+    /// The reviewer, as `CLI` or `CLI:MODEL`.
+    #[serde(with = "written")]
+    #[schemars(with = "Option<String>")]
+    review_cli: AgentSpec,
+    /// The reasoning effort for each step that names none.
+    effort: Effort,
+    /// The planner's reasoning effort.
+    plan_effort: Effort,
+    /// The worker's reasoning effort.
+    work_effort: Effort,
+    /// The reviewer's reasoning effort.
+    review_effort: Effort,
+    /// Added to the planner's instructions.
+    plan_instructions: String,
+    /// Added to the worker's instructions.
+    work_instructions: String,
+    /// Added to the reviewer's instructions.
+    review_instructions: String,
+    /// The preset that supplies the instructions that are left out.
+    preset: String,
+    /// When agents must ask.
+    approval_mode: StartMode,
+    /// How many agents may live at once.
+    max_agents: MaxAgents,
+    /// How long an agent may sit without a turn before it is closed.
+    idle_kill: TimeLimit,
+    /// How many agents may be started in any hour.
+    max_spawns_per_hour: NonZeroU32,
+    /// What to do at a provider's usage limit.
+    on_limit: OnLimit,
+    /// Whether the frontend returns as soon as the run has started.
+    detach: bool,
+}
+
+/// Reads and writes an agent as `CLI:MODEL`.
+mod written {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::AgentSpec;
+
+    pub(super) fn serialize<S: Serializer>(
+        v: &Option<AgentSpec>,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
+        v.as_ref().map(AgentSpec::to_string).serialize(to)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<Option<AgentSpec>, D::Error> {
+        let text = Option::<String>::deserialize(from)?;
+        text.map(|text| text.parse().map_err(serde::de::Error::custom)).transpose()
+    }
+}
+
+impl RunOptions {
+    /// These choices, with `defaults` for the ones left out. A `cli` or `effort` chosen here also
+    /// beats a default that names one step.
+    #[must_use]
+    pub fn over(self, defaults: Self) -> Self {
+        self.spread().or(defaults)
+    }
+
+    /// Gives each step the general choice where it has none of its own.
+    fn spread(self) -> Self {
+        let general = Self {
+            plan_cli: self.cli.clone(),
+            work_cli: self.cli.clone(),
+            review_cli: self.cli.clone(),
+            plan_effort: self.effort.clone(),
+            work_effort: self.effort.clone(),
+            review_effort: self.effort.clone(),
+            ..Self::default()
+        };
+        self.or(general)
+    }
+
+    /// Takes the instructions that are left out from a preset.
+    #[must_use]
+    pub fn with_preset(self, preset: Preset) -> Self {
+        self.or(Self {
+            plan_instructions: Some(preset.plan),
+            work_instructions: Some(preset.work),
+            review_instructions: Some(preset.review),
+            ..Self::default()
+        })
+    }
+
+    /// Fills in everything else. A step with no CLI runs on the worker's, and a worker with none
+    /// on `fallback`. Checks chosen here replace those of the project's `recipe`.
+    ///
+    /// # Errors
+    /// If the worker has no CLI and there is no `fallback`.
+    pub fn complete(
+        self,
+        task: Task,
+        project: Project,
+        recipe: Recipe,
+        fallback: Option<CliName>,
+    ) -> Result<(GroupSpec, StepsSpec), Invalid> {
+        let chosen = self.spread();
+        let worker = chosen.work_cli.or(fallback.map(AgentSpec::from));
+        let worker = worker.ok_or_else(|| Invalid::new("no agent CLI is named for the work"))?;
+        let step = |agent: Option<AgentSpec>, effort, instructions: Option<String>| StepSpec {
+            agent: AgentSpec { effort, ..agent.unwrap_or_else(|| worker.clone()) },
+            instructions: instructions.unwrap_or_default(),
+        };
+        let approve_plan =
+            chosen.approve_plan == Some(true) || chosen.approval_mode == Some(StartMode::Plan);
+        let steps = StepsSpec {
+            task,
+            plan: (approve_plan || chosen.plan == Some(true))
+                .then(|| step(chosen.plan_cli, chosen.plan_effort, chosen.plan_instructions)),
+            approve_plan,
+            work: step(None, chosen.work_effort, chosen.work_instructions),
+            review: (chosen.no_review != Some(true))
+                .then(|| step(chosen.review_cli, chosen.review_effort, chosen.review_instructions)),
+            rounds: chosen.rounds.unwrap_or_default(),
+            bounds: Bounds {
+                time: chosen.time_bound.unwrap_or_default(),
+                tokens: chosen.max_tokens,
+                on_limit: chosen.on_limit.unwrap_or_default(),
+            },
+            recipe: Recipe {
+                checks: chosen.check.unwrap_or(recipe.checks),
+                time_limit: chosen.check_timeout.unwrap_or(recipe.time_limit),
+                ..recipe
+            },
+        };
+        let group = GroupSpec {
+            project,
+            limits: Limits {
+                max_agents: chosen.max_agents.unwrap_or_default(),
+                idle_kill: chosen.idle_kill,
+                max_spawns_per_hour: chosen.max_spawns_per_hour,
+            },
+            approval_mode: match chosen.approval_mode {
+                Some(StartMode::Default) => ApprovalMode::Default,
+                Some(StartMode::Yolo) => ApprovalMode::Yolo,
+                Some(StartMode::Plan | StartMode::AutoReview) | None => ApprovalMode::AutoReview,
+            },
+        };
+        Ok((group, steps))
+    }
+}

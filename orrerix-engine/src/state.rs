@@ -1,0 +1,91 @@
+//! The words for where a run stands.
+
+use crate::textual::words;
+
+words! {
+    /// Which flow chooses a run's next move.
+    #[non_exhaustive]
+    pub enum RunKind {
+        /// Plan, work and review, passed along by the engine.
+        Steps = "steps",
+    }
+}
+
+words! {
+    /// Where a run stands.
+    #[non_exhaustive]
+    pub enum RunState {
+        /// The planner is writing the plan.
+        Planning = "planning",
+        /// The worker is on the task.
+        Working = "working",
+        /// The checks are running.
+        Checking = "checking",
+        /// The reviewer has the work.
+        Reviewing = "reviewing",
+        /// The worker is addressing findings or a failed check.
+        Fixing = "fixing",
+        /// It waits for a person.
+        Held = "held",
+        /// The reviewer approved. The run is over.
+        Approved = "approved",
+        /// The worker finished a run that has no review. The run is over.
+        Done = "done",
+        /// A person stopped it, or its first agent could not be started. The run is over.
+        Stopped = "stopped",
+    }
+}
+
+impl RunState {
+    /// Whether the run is over. It never leaves such a state.
+    pub const fn has_ended(self) -> bool {
+        matches!(self, Self::Approved | Self::Done | Self::Stopped)
+    }
+}
+
+words! {
+    /// Why a run is held.
+    #[non_exhaustive]
+    pub enum HoldReason {
+        /// The reviewer still wants changes after the last round.
+        ReviewLimit = "review-limit",
+        /// An agent reported that it cannot go on.
+        Blocked = "blocked",
+        /// A pane closed before it reported.
+        PaneClosed = "pane-closed",
+        /// The agent that holds the turn has been silent for an hour.
+        Quiet = "quiet",
+        /// The run has worked for as long as it may.
+        TimeBound = "time-bound",
+        /// An agent sent the person a message.
+        Message = "message",
+        /// The next pane could not be opened.
+        CannotOpen = "cannot-open",
+        /// An agent's provider refuses more work for now.
+        UsageLimit = "usage-limit",
+        /// The host stopped while the run was working.
+        Restart = "restart",
+        /// A person paused it.
+        Paused = "paused",
+        /// A gate, such as a plan, waits for approval.
+        Gate = "gate",
+        /// A tool call waits for approval.
+        Approval = "approval",
+        /// A pane waits for a person to answer in it.
+        Dialog = "dialog",
+        /// An agent ended its turn without a report, and did so again when reminded.
+        NoReport = "no-report",
+        /// An agent's CLI failed, or did not take its brief.
+        AgentError = "agent-error",
+        /// The workspace could not be made, set up, saved or committed.
+        Setup = "setup",
+        /// The checks failed three times in a row.
+        Checks = "checks",
+        /// The worker said that it is done, and nothing has changed.
+        NoChange = "no-change",
+        /// The work changed under a reviewer or a planner, so what it said is void.
+        ChangedInReview = "changed-in-review",
+        /// The run has used the tokens that it may.
+        TokenBudget = "token-budget",
+    }
+}
