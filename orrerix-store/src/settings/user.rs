@@ -1,0 +1,144 @@
+//! The user's `config.toml`.
+
+use std::collections::BTreeMap;
+
+use orrerix_engine::driver::CliSettings;
+use orrerix_engine::{CliName, Effort, ModelName, Role, RunOptions, StartMode};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Continuations, LIMIT_MIB};
+use crate::{Home, Result, text_file};
+
+/// A user's settings. Its JSON schema is that of their `config.toml`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(from = "SettingsFile")]
+#[non_exhaustive]
+pub struct Settings {
+    /// The choices for a run that leaves them out. `approval_mode` falls back on the file's
+    /// `exec.default_approval_mode`.
+    pub defaults: RunOptions,
+    /// How agents go on by themselves, and the profiles that they can be started with.
+    pub agent: AgentSettings,
+    /// Where traces go.
+    pub observe: ObserveSettings,
+    /// How the user is told that a run needs them.
+    pub notify: NotifySettings,
+    /// Changes to the built-in agent CLIs, and custom agents.
+    pub cli: BTreeMap<CliName, CliSettings>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct SettingsFile {
+    /// The choices for a run that leaves them out: any option of `orrerix run`.
+    defaults: RunOptions,
+    /// How agents' tool calls are approved.
+    exec: ExecSettings,
+    /// How agents go on by themselves, and the profiles that they can be started with.
+    agent: AgentSettings,
+    /// Where traces go.
+    observe: ObserveSettings,
+    /// How you are told that a run needs you.
+    notify: NotifySettings,
+    /// Changes to the built-in agent CLIs, and custom agents, by name.
+    cli: BTreeMap<CliName, CliSettings>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct ExecSettings {
+    /// The mode that runs start in, unless `defaults.approval_mode` names one.
+    default_approval_mode: Option<StartMode>,
+}
+
+/// The `[agent]` table.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct AgentSettings {
+    /// Whether an agent that stops with tasks unfinished is told to go on.
+    pub auto_continue: bool,
+    /// How often it is told so for one request, unless the project says otherwise.
+    pub max_auto_continuation_attempts: Continuations,
+    /// Named ways to start an agent.
+    pub subagent_profiles: BTreeMap<String, Profile>,
+}
+
+/// A named way to start an agent.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Profile {
+    /// Its CLI.
+    pub cli: Option<CliName>,
+    /// Its model.
+    pub model: Option<ModelName>,
+    /// Its reasoning effort.
+    pub reasoning_effort: Option<Effort>,
+    /// Added to the instructions of its role.
+    pub instructions: String,
+    /// What it may do.
+    pub role: Option<Role>,
+}
+
+/// The `[observe]` table.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ObserveSettings {
+    /// The address of an OpenTelemetry collector, such as `http://localhost:4318`.
+    pub otlp_endpoint: Option<String>,
+}
+
+/// The `[notify]` table.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NotifySettings {
+    /// A program and its arguments, which gets each needs-you item as JSON on its standard input.
+    pub command: Vec<String>,
+    /// Whether each item is also shown as a desktop notification. On by default.
+    pub desktop: bool,
+}
+
+impl Default for NotifySettings {
+    fn default() -> Self {
+        Self { command: Vec::new(), desktop: true }
+    }
+}
+
+impl Settings {
+    /// Reads the user's file. Without one, everything has its default.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is larger than 1 MiB, or holds an unknown key or a wrong value.
+    pub fn load(home: &Home) -> Result<Self> {
+        text_file::read_toml(&home.config_file(), LIMIT_MIB, misplaced)
+    }
+}
+
+impl From<SettingsFile> for Settings {
+    fn from(file: SettingsFile) -> Self {
+        let SettingsFile { mut defaults, exec, agent, observe, notify, cli } = file;
+        defaults.approval_mode = defaults.approval_mode.or(exec.default_approval_mode);
+        Self { defaults, agent, observe, notify, cli }
+    }
+}
+
+/// Whether the key is one of `[defaults]`.
+pub(super) fn is_run_option(key: &str) -> bool {
+    serde_json::to_value(RunOptions::default()).is_ok_and(|options| options.get(key).is_some())
+}
+
+fn misplaced(key: &str) -> Option<String> {
+    let place = match key {
+        "setup" | "copy" => "it belongs in a project's .orrerix/config.toml",
+        "default_approval_mode" => "it belongs under [exec]",
+        "presets" => "save presets with `orrerix preset save`",
+        "model" => "name a model with its CLI, as in cli = \"claude:opus\" under [defaults]",
+        _ if is_run_option(key) => "it belongs under [defaults]",
+        _ => return None,
+    };
+    Some(place.to_owned())
+}

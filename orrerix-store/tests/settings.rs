@@ -1,0 +1,174 @@
+//! The user's and the project's settings, as people write and save them.
+#![cfg(test)]
+
+use std::fs;
+
+use orrerix_engine::StartMode;
+use orrerix_store::{Home, ProjectSettings, Settings};
+use tempfile::tempdir;
+
+const USER: &str = r#"
+[defaults]
+cli = "claude"
+review_cli = "codex:gpt-5"
+time_bound = "45m"
+work_instructions = """
+Écris
+bien"""
+[exec]
+default_approval_mode = "yolo"
+[agent]
+auto_continue = true
+[agent.subagent_profiles.cheap]
+cli = "pi"
+role = "reviewer"
+[observe]
+otlp_endpoint = "http://localhost:4318"
+[notify]
+command = ["my-notifier"]
+[cli.mine]
+command = ["my-agent", "--flag"]
+"#;
+
+fn user(content: impl AsRef<[u8]>) -> Result<Settings, String> {
+    let dir = tempdir().unwrap();
+    let home = Home::at(dir.path());
+    fs::write(home.config_file(), content).unwrap();
+    Settings::load(&home)
+        .map_err(|error| error.to_string().replace(dir.path().to_str().unwrap(), ""))
+}
+
+fn project(config: &str, include: &str) -> Result<ProjectSettings, String> {
+    let dir = tempdir().unwrap();
+    fs::create_dir(dir.path().join(".orrerix")).unwrap();
+    fs::write(dir.path().join(".orrerix/config.toml"), config).unwrap();
+    fs::write(dir.path().join(".worktreeinclude"), include).unwrap();
+    ProjectSettings::load(dir.path())
+        .map_err(|error| error.to_string().replace(dir.path().to_str().unwrap(), ""))
+}
+
+#[test]
+fn missing_files_give_the_defaults() {
+    let dir = tempdir().unwrap();
+    let settings = Settings::load(&Home::at(dir.path().join("none"))).unwrap();
+    assert_eq!(settings, Settings::default());
+    assert!(settings.notify.desktop);
+    assert_eq!(settings.agent.max_auto_continuation_attempts.get(), 8);
+    assert_eq!(ProjectSettings::load(dir.path()).unwrap(), ProjectSettings::default());
+}
+
+#[test]
+fn every_section_is_read() {
+    let settings = user(USER).unwrap();
+    assert_eq!(settings.defaults.review_cli.unwrap().to_string(), "codex:gpt-5");
+    assert_eq!(settings.defaults.approval_mode, Some(StartMode::Yolo));
+    assert!(settings.agent.auto_continue && settings.notify.desktop);
+    assert_eq!(settings.agent.subagent_profiles["cheap"].cli, "pi".parse().ok());
+    assert_eq!(settings.observe.otlp_endpoint.unwrap(), "http://localhost:4318");
+    assert_eq!(settings.notify.command, ["my-notifier"]);
+    assert_eq!(settings.cli[&"mine".parse().unwrap()].command, ["my-agent", "--flag"]);
+}
+
+#[test]
+fn the_approval_mode_among_the_defaults_beats_the_one_under_exec() {
+    let settings = user("defaults.approval_mode = 'default'\nexec.default_approval_mode = 'yolo'");
+    assert_eq!(settings.unwrap().defaults.approval_mode, Some(StartMode::Default));
+}
+
+#[test]
+fn a_file_saved_on_windows_reads_like_a_clean_one() {
+    let (clean, marked) = (user(USER).unwrap(), format!("\u{feff}{}", USER.replace('\n', "\r\n")));
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect();
+    for saved in [marked.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        assert_eq!(user(saved).as_ref(), Ok(&clean));
+    }
+}
+
+#[test]
+fn a_users_mistakes_are_named_with_line_and_mend() {
+    let mistakes: [&[u8]; _] = [
+        b"[defaults]\nreveiw_cli = 'codex'",
+        b"[defaults]\nreview-cli = 'codex'",
+        b"[default]\ncli = 'codex'",
+        b"[notify]\nxyz = 1",
+        b"rounds = 2",
+        b"cli = 'codex'",
+        b"notify = true",
+        b"setup = ['npm ci']",
+        b"[defaults]\n\nrounds = 4",
+        b"[defaults]\nrounds = '2'",
+        b"[defaults]\nplan = 'yes'",
+        b"[defaults]\nmax_tokens = 0",
+        b"[defaults]\ncli = claude",
+        b"[defaults]\ncli = 'a'\ncli = 'b'",
+        b"[exec]\ndefault_approval_mode = 'auto'",
+        b"[agent]\nmax_auto_continuation_attempts = 256",
+        b"[agent]\nmax_auto_continuation_attempts = 0",
+        b"[cli.mine]\ncommand = 'my-agent --flag'",
+        b"[cli.'my agent']",
+        b"\"\\u001b[2J\" = 1",
+        b"\n# caf\xe9",
+        b"#\0 \0",
+        &[b'#'; (1 << 20) + 1],
+    ];
+    insta::assert_snapshot!(mistakes.map(|text| user(text).unwrap_err()).join("\n"));
+}
+
+#[test]
+fn deep_nesting_is_refused() {
+    assert!(user(format!("a = {}", "[".repeat(500_000))).is_err());
+}
+
+#[test]
+fn what_is_not_a_file_is_refused_without_being_read() {
+    for (target, words) in [("/dev/zero", "not a plain file"), ("gone", "leads nowhere")] {
+        let dir = tempdir().unwrap();
+        std::os::unix::fs::symlink(target, dir.path().join(".worktreeinclude")).unwrap();
+        let error = ProjectSettings::load(dir.path()).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+fn a_project_gives_a_recipe() {
+    let config = "check = ['cargo test']\nsetup = ['npm ci']\ncopy = ['./.env', 'a..b']\n\
+                  [agent]\nmax_auto_continuation_attempts = 255";
+    let settings = project(config, "\u{feff}# keys\r\n*.pem\r\n\r\n!/old.pem\r\n").unwrap();
+    let recipe = settings.recipe();
+    assert_eq!(recipe.checks, ["cargo test".parse().unwrap()]);
+    assert_eq!(recipe.setup, ["npm ci".parse().unwrap()]);
+    assert_eq!(recipe.copy, ["*.pem", "!/old.pem", "/.env", "a..b"]);
+    assert_eq!(settings.agent.max_auto_continuation_attempts.unwrap().get(), 255);
+}
+
+#[test]
+fn a_project_cannot_make_the_users_choices_or_reach_outside_itself() {
+    let mistakes = [
+        ("approval_mode = 'yolo'", ""),
+        ("[exec]\ndefault_approval_mode = 'yolo'", ""),
+        ("[defaults]\napproval_mode = 'yolo'", ""),
+        ("[cli.claude]\ncommand = ['mine']", ""),
+        ("[presets.lax]\nreview = 'Approve.'", ""),
+        ("[notify]\ncommand = ['mine']", ""),
+        ("[agent.subagent_profiles.cheap]", ""),
+        ("[agent]\ncheck = ['make']", ""),
+        ("checks = ['make']", ""),
+        ("check = 'make'", ""),
+        ("check = [' ']", ""),
+        ("copy = [\n  '.env',\n  'a/../../.env',\n]", ""),
+        ("copy = ['~/.npmrc']", ""),
+        ("", ".env\n../.env"),
+    ];
+    let errors = mistakes.map(|(config, include)| project(config, include).unwrap_err());
+    insta::assert_snapshot!(errors.join("\n"));
+}
+
+#[test]
+fn the_schemas_describe_the_files() {
+    let user = schemars::schema_for!(Settings).to_value();
+    assert!(user["properties"]["exec"].is_object(), "{user}");
+    assert_eq!(user["additionalProperties"], false);
+    assert_eq!(user["$defs"]["Continuations"]["maximum"], 255);
+    let project = schemars::schema_for!(ProjectSettings).to_value();
+    assert_eq!(project["$defs"]["CopyPattern"]["type"], "string");
+}

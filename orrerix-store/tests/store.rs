@@ -1,0 +1,304 @@
+//! The store, on records that a real group made.
+#![cfg(test)]
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use orrerix_engine::driver::{Commit, Cursor, RunFilter, Store};
+use orrerix_engine::{
+    Action, Control, Document, Event, FsPath, Group, GroupId, Project, Recipe, RunId, RunOptions,
+    Timestamp,
+};
+use orrerix_store::{Error, SqliteStore};
+use tempfile::tempdir;
+
+/// What the driver would commit for an event, and the actions that would follow.
+fn handle(group: &mut Group, event: Event) -> (Commit, Vec<Action>) {
+    let outcome = group.handle(Timestamp(1_000), event);
+    outcome.reply.unwrap();
+    let commit = Commit {
+        group: group.id(),
+        settled: group.is_settled(),
+        put: outcome.changed.iter().filter_map(|key| group.record(*key)).collect(),
+        delete: outcome.changed.into_iter().filter(|key| group.record(*key).is_none()).collect(),
+        journal: outcome.journal,
+        runs: group.runs().filter_map(|run| group.summary(run)).collect(),
+    };
+    (commit, outcome.actions)
+}
+
+fn begin(store: &SqliteStore, id: u32, root: &Path, task: &str) -> (Group, Commit, Vec<Action>) {
+    let project = Project { root: root.into(), base: None };
+    let (spec, steps) = RunOptions::default()
+        .complete(task.parse().unwrap(), project, Recipe::default(), "claude".parse().ok())
+        .unwrap();
+    let mut group = Group::new(GroupId(id), spec, store.documents());
+    let (commit, actions) = handle(&mut group, Event::Start(Box::new(steps)));
+    (group, commit, actions)
+}
+
+/// Commits, and then answers the actions as a host would whose workspace cannot be made.
+async fn carry_out(store: &SqliteStore, group: &mut Group, step: (Commit, Vec<Action>)) {
+    let mut steps = vec![step];
+    while let Some((commit, actions)) = steps.pop() {
+        store.commit(vec![commit]).await.unwrap();
+        for action in actions {
+            let event = match action {
+                Action::Write(errand, _) | Action::Announce(errand, _) => Event::ErrandDone(errand),
+                Action::Work(order) => {
+                    Event::Worked(order.run, order.id, Box::new(Err("no room".to_owned())))
+                }
+                other => panic!("unexpected {other:?}"),
+            };
+            steps.insert(0, handle(group, event));
+        }
+    }
+}
+
+async fn started(store: &SqliteStore, id: u32, root: &Path) -> Group {
+    let (group, commit, _) = begin(store, id, root, "Fix login");
+    store.commit(vec![commit]).await.unwrap();
+    group
+}
+
+async fn control(store: &SqliteStore, group: &mut Group, control: Control) {
+    let step = handle(group, Event::Control(run(group.id().0), control));
+    carry_out(store, group, step).await;
+}
+
+fn run(group: u32) -> RunId {
+    RunId { group: GroupId(group), number: 1 }
+}
+
+async fn loaded(store: &SqliteStore, id: GroupId) -> Group {
+    Group::restore(store.load(id).await.unwrap(), store.documents()).unwrap()
+}
+
+#[tokio::test]
+async fn a_group_comes_back_as_it_was_after_reopening() {
+    let dir = tempdir().unwrap();
+    let store = SqliteStore::open(dir.path()).unwrap();
+    let task = format!("'); DROP TABLE runs; \0 ログイン {}", "x".repeat(1_000_000));
+    let (mut group, commit, actions) = begin(&store, 7, Path::new("/p"), &task);
+    store.commit(vec![commit.clone()]).await.unwrap();
+    assert_eq!(store.unsettled().await.unwrap(), [group.id()]);
+    assert!(loaded(&store, group.id()).await == group);
+
+    carry_out(&store, &mut group, (Commit { journal: Vec::new(), ..commit }, actions)).await;
+    drop(store);
+    let store = SqliteStore::open(dir.path()).unwrap();
+    assert!(loaded(&store, group.id()).await == group);
+    assert_eq!(store.load(group.id()).await.unwrap().len(), group.snapshot().len());
+    assert_eq!(store.unsettled().await.unwrap(), []);
+    assert_eq!(store.load(GroupId(8)).await.unwrap(), []);
+}
+
+#[tokio::test]
+async fn runs_are_found_newest_first_by_every_condition() {
+    let dir = tempdir().unwrap();
+    let store = SqliteStore::open(dir.path()).unwrap();
+    let (plain, odd) = (Path::new("/p"), Path::new(OsStr::from_bytes(b"/caf\xe9")));
+    let mut stopped = started(&store, 0xab00_0002, plain).await;
+    let mut paused = started(&store, 0xab00_0001, odd).await;
+    started(&store, 0xac00_0000, plain).await;
+    control(&store, &mut paused, Control::Pause).await;
+    control(&store, &mut stopped, Control::Stop).await;
+    control(&store, &mut stopped, Control::Dismiss).await;
+
+    let all = RunFilter::default;
+    let prefix = |text: &str| RunFilter { prefix: Some(text.to_owned()), ..all() };
+    let project = |root: &Path| RunFilter { project: Some(FsPath::from(root)), ..all() };
+    for (filter, expected) in [
+        (all(), "ac000000 ab000001 ab000002"),
+        (prefix(""), "ac000000 ab000001 ab000002"),
+        (prefix("ab"), "ab000001 ab000002"),
+        (prefix("ab000002"), "ab000002"),
+        (prefix("a%"), ""),
+        (project(plain), "ac000000 ab000002"),
+        (project(odd), "ab000001"),
+        (RunFilter { unfinished: true, ..all() }, "ac000000 ab000001"),
+        (RunFilter { unfinished: true, ..prefix("ab") }, "ab000001"),
+        (RunFilter { needs_you: true, ..all() }, "ab000001"),
+        (RunFilter { needs_you: true, ..project(plain) }, ""),
+        (RunFilter { limit: Some(1), ..prefix("ab") }, "ab000001"),
+    ] {
+        let found = store.runs(filter.clone()).await.unwrap();
+        let found: Vec<_> = found.iter().map(|summary| summary.id.to_string()).collect();
+        assert_eq!(found.join(" "), expected, "{filter:?}");
+    }
+    assert_eq!(
+        store.runs(project(odd)).await.unwrap(),
+        [paused.summary(run(0xab00_0001)).unwrap()]
+    );
+}
+
+#[tokio::test]
+async fn a_journal_is_read_in_pages_and_holds_only_its_own_run() {
+    let dir = tempdir().unwrap();
+    let store = SqliteStore::open(dir.path()).unwrap();
+    let (mut group, first, _) = begin(&store, 1, Path::new("/p"), "Fix login");
+    let mut commits = vec![first, begin(&store, 2, Path::new("/p"), "Other").1];
+    for number in 0..5 {
+        let note = Control::Note { text: format!("note {number}").parse().unwrap() };
+        commits.push(handle(&mut group, Event::Control(run(1), note)).0);
+    }
+    let entries = commits.iter().flat_map(|commit| commit.journal.clone());
+    let expected: Vec<_> = entries.filter(|entry| entry.run == run(1)).collect();
+    store.commit(commits).await.unwrap();
+
+    let (mut read, mut after) = (Vec::new(), Cursor::default());
+    while let page @ [.., (last, _)] = &store.journal(run(1), after, 2).await.unwrap()[..] {
+        assert!(page.len() <= 2 && *last > after);
+        read.extend(page.iter().map(|(_, entry)| entry.clone()));
+        after = *last;
+    }
+    assert!(read.len() > 5);
+    assert_eq!(read, expected);
+    assert_eq!(store.journal(run(1), Cursor(u64::MAX), 9).await.unwrap(), []);
+}
+
+#[tokio::test]
+async fn commits_are_stored_together_or_not_at_all() {
+    let dir = tempdir().unwrap();
+    let store = SqliteStore::open(dir.path()).unwrap();
+    let other = rusqlite::Connection::open(dir.path().join("orrerix.db")).unwrap();
+    let fault = "CREATE TRIGGER fault BEFORE INSERT ON unsettled WHEN new.group_id = 2
+                 BEGIN SELECT raise(ABORT, 'no room'); END";
+    other.execute_batch(fault).unwrap();
+    let commits = [1, 2].map(|id| begin(&store, id, Path::new("/p"), "Fix login").1).to_vec();
+
+    let error = store.commit(commits.clone()).await.unwrap_err().to_string();
+    assert!(error.contains("orrerix.db: no room"), "{error}");
+    assert_eq!(store.load(GroupId(1)).await.unwrap(), []);
+    assert_eq!(store.journal(run(1), Cursor::default(), 9).await.unwrap(), []);
+
+    other.execute_batch("DROP TRIGGER fault").unwrap();
+    store.commit(commits).await.unwrap();
+    assert_eq!(store.unsettled().await.unwrap(), [GroupId(1), GroupId(2)]);
+}
+
+/// A copy of an open store's files is what a crash would leave.
+fn crash(from: &Path, to: &Path) {
+    for name in ["orrerix.db", "orrerix.db-wal"] {
+        fs::copy(from.join(name), to.join(name)).unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_commit_survives_a_crash() {
+    let (dir, after) = (tempdir().unwrap(), tempdir().unwrap());
+    let store = SqliteStore::open(dir.path()).unwrap();
+    let group = started(&store, 1, Path::new("/p")).await;
+    crash(dir.path(), after.path());
+    let records = SqliteStore::open(after.path()).unwrap().load(group.id()).await.unwrap();
+    assert_eq!(Group::restore(records, store.documents()), Ok(group));
+}
+
+fn refused_untouched(data: &Path) -> Error {
+    let content = || ["orrerix.db", "orrerix.db-wal"].map(|name| fs::read(data.join(name)).ok());
+    let before = content();
+    let error = SqliteStore::open(data).unwrap_err();
+    assert!(before == content(), "changed by: {error}");
+    assert!(error.to_string().contains("orrerix.db"), "{error}");
+    error
+}
+
+#[test]
+fn a_newer_store_is_refused_untouched_whether_it_was_closed_or_crashed() {
+    let (closed, crashed) = (tempdir().unwrap(), tempdir().unwrap());
+    drop(SqliteStore::open(closed.path()).unwrap());
+    let newer = rusqlite::Connection::open(closed.path().join("orrerix.db")).unwrap();
+    newer.execute_batch("DROP TABLE runs; PRAGMA user_version = 99").unwrap();
+    crash(closed.path(), crashed.path());
+    drop(newer);
+    for data in [closed.path(), crashed.path()] {
+        assert!(matches!(refused_untouched(data), Error::Newer { found: 99, .. }));
+    }
+}
+
+#[tokio::test]
+async fn a_damaged_store_is_refused_untouched() {
+    let damages: [fn(&Path, Vec<u8>); 7] = [
+        |file, _| fs::write(file, "not a database").unwrap(),
+        |file, _| fs::write(file, "\n").unwrap(),
+        |file, bytes| fs::write(file, &bytes[..bytes.len() / 2]).unwrap(),
+        |file, mut bytes| {
+            bytes[4_096..8_192].fill(0xff);
+            fs::write(file, bytes).unwrap();
+        },
+        |file, bytes| {
+            fs::write(file, "").unwrap();
+            fs::write(file.with_extension("db-wal"), bytes).unwrap();
+        },
+        |file, _| {
+            rusqlite::Connection::open(file).unwrap().execute_batch("DROP TABLE runs").unwrap()
+        },
+        |file, _| {
+            fs::remove_file(file).unwrap();
+            rusqlite::Connection::open(file).unwrap().execute_batch("CREATE TABLE x (y)").unwrap();
+        },
+    ];
+    for damage in damages {
+        let dir = tempdir().unwrap();
+        started(&SqliteStore::open(dir.path()).unwrap(), 1, Path::new("/p")).await;
+        let file = dir.path().join("orrerix.db");
+        damage(&file, fs::read(&file).unwrap());
+        let error = refused_untouched(dir.path());
+        assert!(matches!(error, Error::Damaged { .. }), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_record_that_cannot_be_read_is_named_as_damage() {
+    let dir = tempdir().unwrap();
+    let store = SqliteStore::open(dir.path()).unwrap();
+    started(&store, 1, Path::new("/p")).await;
+    let other = rusqlite::Connection::open(dir.path().join("orrerix.db")).unwrap();
+    other.execute_batch("UPDATE records SET body = '{' WHERE key = 'ledger'").unwrap();
+    let error = store.load(GroupId(1)).await.unwrap_err();
+    assert!(matches!(error.downcast_ref(), Some(Error::Damaged { .. })), "{error}");
+}
+
+#[test]
+fn many_may_create_one_store_at_once() {
+    let dir = tempdir().unwrap();
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| SqliteStore::open(&dir.path().join("new/data")).unwrap());
+        }
+    });
+}
+
+#[tokio::test]
+async fn group_ids_are_not_repeated() {
+    let dir = tempdir().unwrap();
+    let store = SqliteStore::open(dir.path()).unwrap();
+    let mut ids = std::collections::BTreeSet::new();
+    for _ in 0..100 {
+        assert!(ids.insert(store.new_group().await.unwrap()));
+    }
+}
+
+#[tokio::test]
+async fn documents_are_replaced_whole_and_every_file_is_private() {
+    let dir = tempdir().unwrap();
+    let data = dir.path().join(OsStr::from_bytes(b"file:a b?\xff"));
+    let data = if cfg!(target_os = "linux") { data } else { dir.path().join("a b") };
+    let store = SqliteStore::open(&data).unwrap();
+    let document =
+        |name: &str, text: &str| Document { run: run(1), name: name.into(), text: text.into() };
+    store.write(document("plan.md", "a long first text")).await.unwrap();
+    store.write(document("plan.md", "second\r\n")).await.unwrap();
+    assert!(store.write(document("../plan.md", "astray")).await.is_err());
+
+    let folder = store.documents().join("00000001");
+    assert_eq!(fs::read_to_string(folder.join("plan.md")).unwrap(), "second\r\n");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    let files = [&data, &folder].into_iter().flat_map(|dir| fs::read_dir(dir).unwrap());
+    for path in files.map(|file| file.unwrap().path()).chain([data.clone(), folder.clone()]) {
+        assert_eq!(path.metadata().unwrap().mode() & 0o077, 0, "{path:?}");
+    }
+}
