@@ -1,18 +1,29 @@
 //! The ports, and the one loop that joins them to the state machine.
+//!
+//! Give [`Driver::start`] one adapter for each of the [`Ports`]. The driver keeps in memory only
+//! the groups that have something under way, and sleeps until a message or a deadline comes.
+//!
+//! It commits, and then acts: what the events of one batch have changed goes to the [`Store`] in
+//! one transaction, before any reply or effect. If that fails, the groups are loaded again and
+//! whoever asked is told. What an adapter has signalled is kept, and tried again every second.
 
 mod caller;
+mod effects;
+mod handle;
 mod link;
 mod ports;
+mod run_loop;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::caller::{Caller, CliSettings, Environment};
+pub use self::handle::{Driver, Follower, Showing, Update};
 pub use self::link::{Link, PaneLink};
 pub use self::ports::{
     Agents, Clock, Commit, Cursor, Notifier, PortError, Ports, RunFilter, Store, SystemClock,
     Workspaces,
 };
-use crate::Refusal;
+use crate::{Group, GroupId, Refusal, RunId};
 
 /// Why the driver could not do what was asked.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
@@ -23,12 +34,30 @@ pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refusal),
     /// The store failed, so nothing has happened.
-    #[error("nothing was done, because the store failed: {0}")]
+    #[error("the store failed, so nothing was done: {0}")]
     Store(String),
+    /// What is stored of a group does not make one.
+    #[error("run {0} cannot be opened: {1}")]
+    Unreadable(GroupId, String),
     /// A job on the workspace failed.
     #[error("{0}")]
     Workspace(String),
     /// The driver has been shut down.
     #[error("orrerix is shutting down")]
     Stopped,
+}
+
+impl From<PortError> for Error {
+    fn from(why: PortError) -> Self {
+        Self::Store(why.to_string())
+    }
+}
+
+async fn load(store: &dyn Store, group: GroupId) -> Result<Group, Error> {
+    let records = store.load(group).await?;
+    if records.is_empty() {
+        return Err(Refusal::UnknownRun(RunId { group, number: 1 }).into());
+    }
+    Group::restore(records, store.documents())
+        .map_err(|why| Error::Unreadable(group, why.to_string()))
 }

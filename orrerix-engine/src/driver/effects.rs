@@ -1,0 +1,85 @@
+//! Carrying actions out on the ports.
+
+use std::sync::Arc;
+
+use tokio::task::JoinSet;
+
+use super::link::Line;
+use super::run_loop::{Envelope, RunLoop};
+use crate::{Action, Document, ErrandId, Event, GroupId, Reply, WorkOrder};
+
+impl RunLoop {
+    pub(super) async fn carry_out(&mut self, actions: Vec<(GroupId, Action)>) {
+        for (errand, document) in std::mem::take(&mut self.unwritten).into_values() {
+            self.write(errand, document).await;
+        }
+        let mut reaping = JoinSet::new();
+        for (id, action) in actions {
+            let (agents, line) = (&self.ports.agents, Line::new(id, self.sender.clone()));
+            let active = self.active.entry(id).or_default();
+            let caller = active.caller.clone().unwrap_or_default();
+            match action {
+                Action::Open(launch) => {
+                    let link = line.to_pane(launch.pane);
+                    agents.open(*launch, caller, link);
+                }
+                Action::Deliver(pane, delivery) => agents.deliver(pane, delivery),
+                Action::Withdraw(pane) => agents.withdraw(pane),
+                Action::Interrupt(pane) => agents.interrupt(pane),
+                Action::Close(pane) => agents.close(pane),
+                Action::Reap(process) => {
+                    let agents = Arc::clone(agents);
+                    reaping.spawn(async move { agents.reap(process).await });
+                }
+                Action::Rule(run, request, verdict) => {
+                    if let Some(responder) = active.awaiting_verdict.remove(&(run, request)) {
+                        let _ = responder.send(Ok(Reply::Verdict(verdict)));
+                    }
+                }
+                Action::Work(order) => {
+                    let (workspaces, before) =
+                        (self.ports.workspaces.clone(), active.last_job.take());
+                    active.jobs_running += 1;
+                    active.last_job = Some(tokio::spawn(async move {
+                        if let Some(before) = before {
+                            let _ = before.await;
+                        }
+                        let WorkOrder { run, id, .. } = *order;
+                        // In a task of its own, an adapter's panic holds one run and hangs none.
+                        let job =
+                            tokio::spawn(async move { workspaces.work(*order, caller).await });
+                        let result = job.await.unwrap_or_else(|why| Err(why.to_string()));
+                        line.tell(Event::Worked(run, id, Box::new(result)));
+                    }));
+                }
+                Action::Write(errand, document) => self.write(errand, document).await,
+                Action::Announce(errand, notice) => {
+                    let notifier = Arc::clone(&self.ports.notifier);
+                    let announcing =
+                        tokio::spawn(async move { notifier.announce(*notice, caller).await });
+                    tokio::spawn(async move {
+                        let _ = announcing.await;
+                        line.tell(Event::ErrandDone(errand));
+                    });
+                }
+            }
+        }
+        // Nothing may be resumed while an old agent still writes in its workspace.
+        while reaping.join_next().await.is_some() {}
+    }
+
+    async fn write(&mut self, errand: ErrandId, document: Document) {
+        let key = (document.run, document.name.clone());
+        match self.ports.store.write(document.clone()).await {
+            Ok(()) => {
+                self.unwritten.remove(&key);
+                self.backlog.push(Envelope::new(key.0.group, Event::ErrandDone(errand)));
+            }
+            Err(why) => {
+                tracing::warn!("{} of run {} could not be written: {why}", key.1, key.0);
+                self.unwritten.insert(key, (errand, document));
+                self.retry_later();
+            }
+        }
+    }
+}

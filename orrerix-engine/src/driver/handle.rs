@@ -1,0 +1,208 @@
+//! What a frontend holds.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tokio::sync::{mpsc, oneshot, watch};
+
+use super::run_loop::{Envelope, Message, RunLoop};
+use super::{Caller, Cursor, Error, Ports, RunFilter};
+use crate::{Control, Entry, Event, GroupId, GroupSpec, Refusal, Reply, RunId, RunView, StepsSpec};
+
+/// How many journal entries one [`Update`] carries.
+const PAGE: u32 = 500;
+
+/// A running driver. Clones share it, and it stops when the last is dropped.
+///
+/// Only one driver may use a store at a time: it takes whatever it finds under way there to have
+/// been left by a host that stopped.
+#[derive(Clone)]
+pub struct Driver {
+    sender: mpsc::UnboundedSender<Message>,
+    ports: Ports,
+    idle: watch::Receiver<bool>,
+}
+
+/// What has happened to a run since the last update.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Update {
+    /// The new entries of its journal.
+    pub entries: Vec<Entry>,
+    /// Where to follow it from to get only later entries.
+    pub cursor: Cursor,
+    /// The run, once the entries have caught up with it.
+    pub view: Option<RunView>,
+}
+
+/// Follows one run. One that is read slowly misses no entry and delays nobody.
+pub struct Follower {
+    driver: Driver,
+    run: RunId,
+    cursor: Cursor,
+    changes: watch::Receiver<()>,
+}
+
+/// Says, for as long as it lives, that a frontend shows a group's panes.
+pub struct Showing(mpsc::UnboundedSender<Message>, GroupId);
+
+impl Driver {
+    /// Starts the loop on the current tokio runtime. Runs that an earlier host left working are
+    /// held, and their agents ended, before anything else is answered.
+    ///
+    /// # Errors
+    /// If the store cannot be read.
+    pub async fn start(ports: Ports) -> Result<Self, Error> {
+        let unsettled = ports.store.unsettled().await?;
+        let (sender, inbox) = mpsc::unbounded_channel();
+        let (says_idle, idle) = watch::channel(unsettled.is_empty());
+        tokio::spawn(
+            RunLoop::new(ports.clone(), sender.downgrade(), says_idle, unsettled).run(inbox),
+        );
+        Ok(Self { sender, ports, idle })
+    }
+
+    async fn ask<T>(
+        &self,
+        message: impl FnOnce(oneshot::Sender<T>) -> Message,
+    ) -> Result<T, Error> {
+        let (responder, reply) = oneshot::channel();
+        self.sender.send(message(responder)).map_err(|_| Error::Stopped)?;
+        reply.await.map_err(|_| Error::Stopped)
+    }
+
+    async fn send(&self, envelope: Envelope, caller: Caller) -> Result<Reply, Error> {
+        let caller = Some(Arc::new(caller));
+        self.ask(|to| Message::Event(Envelope { caller, responder: Some(to), ..envelope })).await?
+    }
+
+    /// Starts a Steps run in a new group, and returns once that is stored.
+    ///
+    /// # Errors
+    /// If the store fails.
+    pub async fn run(
+        &self,
+        group: GroupSpec,
+        steps: StepsSpec,
+        caller: Caller,
+    ) -> Result<RunId, Error> {
+        let id = self.ports.store.new_group().await?;
+        let start = Envelope::new(id, Event::Start(Box::new(steps)));
+        self.send(Envelope { spec: Some(Box::new(group)), ..start }, caller).await?;
+        Ok(RunId { group: id, number: 1 })
+    }
+
+    /// Acts on a run, and gives the run as it then stands: for a follow-up, the new one. A restore
+    /// has finished by then, and the other controls have been stored.
+    ///
+    /// # Errors
+    /// If the engine refuses, or the store or the restore fails.
+    pub async fn control(
+        &self,
+        run: RunId,
+        control: Control,
+        caller: Caller,
+    ) -> Result<RunView, Error> {
+        match self.send(Envelope::new(run.group, Event::Control(run, control)), caller).await? {
+            Reply::Started(new) => self.view(new).await,
+            _ => self.view(run).await,
+        }
+    }
+
+    /// A run as it stands.
+    ///
+    /// # Errors
+    /// If there is no such run, or it cannot be read.
+    pub async fn view(&self, run: RunId) -> Result<RunView, Error> {
+        if let Some(view) = self.ask(|to| Message::View(run, to)).await? {
+            return Ok(view);
+        }
+        let group = super::load(self.ports.store.as_ref(), run.group).await?;
+        Ok(group.view(run, self.ports.clock.now()).ok_or(Refusal::UnknownRun(run))?)
+    }
+
+    /// The runs that pass a filter, newest first. One that cannot be read hides no other.
+    ///
+    /// # Errors
+    /// If the store cannot be searched.
+    pub async fn list(&self, filter: RunFilter) -> Result<Vec<Result<RunView, Error>>, Error> {
+        if filter.needs_you {
+            // Any answer from the loop comes after the holds that a restart has to raise.
+            self.ask(|to| Message::Watch(GroupId(0), to)).await?;
+        }
+        let mut views = Vec::new();
+        for run in self.ports.store.runs(filter).await? {
+            views.push(self.view(run.id).await);
+        }
+        Ok(views)
+    }
+
+    /// Follows a run from a place in its journal. The default cursor is its start.
+    ///
+    /// # Errors
+    /// If the driver has been shut down.
+    pub async fn follow(&self, run: RunId, cursor: Cursor) -> Result<Follower, Error> {
+        let mut changes = self.ask(|to| Message::Watch(run.group, to)).await?;
+        changes.mark_changed();
+        Ok(Follower { driver: self.clone(), run, cursor, changes })
+    }
+
+    /// Waits until a run has ended or needs a person.
+    ///
+    /// # Errors
+    /// As for [`Driver::view`].
+    pub async fn wait(&self, run: RunId) -> Result<RunView, Error> {
+        let mut follower = self.follow(run, Cursor::default()).await?;
+        loop {
+            if let Some(view) = follower.next().await?.view.filter(RunView::is_at_rest) {
+                return Ok(view);
+            }
+        }
+    }
+
+    /// Keeps the panes of the group's ended runs open until the result is dropped.
+    pub fn show(&self, group: GroupId) -> Showing {
+        let _ = self.sender.send(Message::Show(group, true));
+        Showing(self.sender.clone(), group)
+    }
+
+    /// Whether no group has anything under way, now and as that changes.
+    pub fn idle(&self) -> watch::Receiver<bool> {
+        self.idle.clone()
+    }
+
+    /// Stores what has arrived and stops the loop. Panes are the adapter's to end. The next driver
+    /// on this store holds the runs that were working.
+    pub async fn shutdown(&self) {
+        let _ = self.ask(Message::Shutdown).await;
+    }
+}
+
+impl Follower {
+    /// The next update. The first comes at once, and later ones when the run's group has changed.
+    /// Dropping the future before it is ready loses nothing.
+    ///
+    /// # Errors
+    /// As for [`Driver::view`].
+    pub async fn next(&mut self) -> Result<Update, Error> {
+        let mut seen = self.changes.clone();
+        seen.changed().await.map_err(|_| Error::Stopped)?;
+        // The view comes first, so that no entry that led to it can be missing.
+        let view = self.driver.view(self.run).await?;
+        let page = self.driver.ports.store.journal(self.run, self.cursor, PAGE).await?;
+        let caught_up = page.len() < PAGE as usize;
+        if caught_up {
+            self.changes = seen;
+        }
+        self.cursor = page.last().map_or(self.cursor, |(cursor, _)| *cursor);
+        let entries = page.into_iter().map(|(_, entry)| entry).collect();
+        Ok(Update { entries, cursor: self.cursor, view: caught_up.then_some(view) })
+    }
+}
+
+impl Drop for Showing {
+    fn drop(&mut self) {
+        let _ = self.0.send(Message::Show(self.1, false));
+    }
+}

@@ -1,0 +1,316 @@
+//! The loop: take what has arrived, handle it, commit once, and only then reply and act.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::task::JoinHandle;
+use tokio::time::Instant;
+
+use super::{Caller, Commit, Error, Ports};
+use crate::{
+    Action, Control, Document, Entry, ErrandId, Event, Group, GroupId, GroupSpec, JobId, RecordKey,
+    Reply, RequestId, RunId, RunView,
+};
+
+/// How many messages may share one commit.
+const BATCH: usize = 1_024;
+/// How long to wait before the store is tried again with what it failed to take.
+const RETRY: Duration = Duration::from_secs(1);
+
+pub(super) type Responder = oneshot::Sender<Result<Reply, Error>>;
+
+pub(super) enum Message {
+    Event(Envelope),
+    /// Answered with nothing if the group is not in memory, where the store has the truth.
+    View(RunId, oneshot::Sender<Option<RunView>>),
+    Watch(GroupId, oneshot::Sender<watch::Receiver<()>>),
+    /// One frontend more shows the group, or one fewer.
+    Show(GroupId, bool),
+    Shutdown(oneshot::Sender<()>),
+}
+
+pub(super) struct Envelope {
+    pub(super) group: GroupId,
+    pub(super) event: Event,
+    /// Makes the group, for the event that starts its first run.
+    pub(super) spec: Option<Box<GroupSpec>>,
+    pub(super) caller: Option<Arc<Caller>>,
+    /// An event that nobody waits for cannot be sent again, so it is kept until it is stored.
+    pub(super) responder: Option<Responder>,
+}
+
+impl Envelope {
+    pub(super) fn new(group: GroupId, event: Event) -> Self {
+        Self { group, event, spec: None, caller: None, responder: None }
+    }
+}
+
+/// A group that has something under way.
+#[derive(Default)]
+pub(super) struct Active {
+    /// Empty after a failed commit, until it is loaded again.
+    group: Option<Group>,
+    pub(super) caller: Option<Arc<Caller>>,
+    viewers: usize,
+    /// Its newest job. The next one waits for it.
+    pub(super) last_job: Option<JoinHandle<()>>,
+    pub(super) jobs_running: usize,
+    pub(super) awaiting_job: BTreeMap<JobId, Responder>,
+    pub(super) awaiting_verdict: BTreeMap<(RunId, RequestId), Responder>,
+}
+
+/// What the events of one batch have produced.
+#[derive(Default)]
+struct Batch {
+    changes: BTreeMap<GroupId, (BTreeSet<RecordKey>, Vec<Entry>)>,
+    actions: Vec<(GroupId, Action)>,
+    replies: Vec<(GroupId, Responder, Result<Reply, Error>)>,
+    unawaited: Vec<Envelope>,
+}
+
+pub(super) struct RunLoop {
+    pub(super) ports: Ports,
+    pub(super) sender: mpsc::WeakUnboundedSender<Message>,
+    pub(super) active: BTreeMap<GroupId, Active>,
+    watchers: BTreeMap<GroupId, watch::Sender<()>>,
+    idle: watch::Sender<bool>,
+    /// Events that come before any that arrive from now on.
+    pub(super) backlog: Vec<Envelope>,
+    pub(super) unwritten: BTreeMap<(RunId, String), (ErrandId, Document)>,
+    retry_at: Option<Instant>,
+}
+
+impl RunLoop {
+    pub(super) fn new(
+        ports: Ports,
+        sender: mpsc::WeakUnboundedSender<Message>,
+        idle: watch::Sender<bool>,
+        unsettled: Vec<GroupId>,
+    ) -> Self {
+        Self {
+            ports,
+            sender,
+            active: BTreeMap::new(),
+            watchers: BTreeMap::new(),
+            idle,
+            backlog: unsettled.into_iter().map(|id| Envelope::new(id, Event::Restarted)).collect(),
+            unwritten: BTreeMap::new(),
+            retry_at: None,
+        }
+    }
+
+    pub(super) async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Message>) {
+        let mut messages = Vec::new();
+        loop {
+            let wake = self.next_wake();
+            tokio::select! {
+                biased;
+                count = inbox.recv_many(&mut messages, BATCH) => if count == 0 { return },
+                () = sleep_until(wake) => {}
+            }
+            if let Some(done) = self.turn(messages.drain(..)).await {
+                drop(inbox);
+                let _ = done.send(());
+                return;
+            }
+        }
+    }
+
+    fn next_wake(&self) -> Option<Instant> {
+        let (now, time) = (Instant::now(), self.ports.clock.now());
+        if self.retry_at.is_some() || !self.backlog.is_empty() {
+            return self.retry_at.or(Some(now));
+        }
+        let deadlines = self.active.values().filter_map(|active| active.group.as_ref()?.deadline());
+        deadlines.min().and_then(|deadline| now.checked_add(deadline.since(time).into()))
+    }
+
+    /// One round of the loop. It gives the sender of a shutdown.
+    async fn turn(
+        &mut self,
+        messages: impl Iterator<Item = Message>,
+    ) -> Option<oneshot::Sender<()>> {
+        let mut envelopes = std::mem::take(&mut self.backlog);
+        let (mut views, mut watches, mut shutdown) = (Vec::new(), Vec::new(), None);
+        for message in messages {
+            match message {
+                Message::Event(envelope) => {
+                    if let (Event::Worked(..), Some(active)) =
+                        (&envelope.event, self.active.get_mut(&envelope.group))
+                    {
+                        active.jobs_running = active.jobs_running.saturating_sub(1);
+                    }
+                    envelopes.push(envelope);
+                }
+                Message::View(run, reply) => views.push((run, reply)),
+                Message::Watch(group, reply) => watches.push((group, reply)),
+                Message::Show(group, more) => {
+                    let viewers = &mut self.active.entry(group).or_default().viewers;
+                    *viewers = if more { *viewers + 1 } else { viewers.saturating_sub(1) };
+                    envelopes.push(Envelope::new(group, Event::Shown(*viewers > 0)));
+                }
+                Message::Shutdown(done) => shutdown = Some(done),
+            }
+        }
+        let now = self.ports.clock.now();
+        let due = self.active.iter().filter(|(_, active)| {
+            active.group.as_ref().is_none_or(|group| group.deadline().is_some_and(|at| at <= now))
+        });
+        envelopes.extend(due.map(|(id, _)| Envelope::new(*id, Event::Tick)));
+
+        self.retry_at = None;
+        let mut batch = Batch::default();
+        for envelope in envelopes {
+            self.handle(envelope, &mut batch).await;
+        }
+        self.finish(batch).await;
+
+        for (run, reply) in views {
+            let group = self.active.get(&run.group).and_then(|active| active.group.as_ref());
+            let _ = reply.send(group.and_then(|group| group.view(run, self.ports.clock.now())));
+        }
+        for (group, reply) in watches {
+            self.watchers.retain(|_, watchers| !watchers.is_closed());
+            let _ = reply.send(self.watchers.entry(group).or_default().subscribe());
+        }
+        self.active.retain(|_, active| {
+            active.jobs_running > 0 || !active.group.as_ref().is_some_and(Group::is_settled)
+        });
+        let idle = self.active.is_empty() && self.backlog.is_empty();
+        self.idle.send_if_modified(|was| std::mem::replace(was, idle) != idle);
+        shutdown
+    }
+
+    async fn handle(&mut self, envelope: Envelope, batch: &mut Batch) {
+        let Envelope { group: id, event, spec, caller, responder } = envelope;
+        let again = responder.is_none().then(|| Envelope::new(id, event.clone()));
+        let again = again.filter(|again| again.event != Event::Tick);
+        let known = self.active.contains_key(&id);
+        let mut group = match (spec, self.active.get_mut(&id).and_then(|it| it.group.take())) {
+            (_, Some(group)) => group,
+            (Some(spec), None) => Group::new(id, *spec, self.ports.store.documents()),
+            (None, None) => match super::load(self.ports.store.as_ref(), id).await {
+                Ok(group) => group,
+                Err(error) => {
+                    // A group that was in use will be readable again. One that is gone or damaged
+                    // must not keep the loop awake.
+                    if known && matches!(error, Error::Store(_)) {
+                        self.backlog.extend(again);
+                        self.retry_later();
+                    } else {
+                        self.active.remove(&id);
+                    }
+                    tracing::warn!("group {id} could not be loaded: {error}");
+                    if let Some(responder) = responder {
+                        let _ = responder.send(Err(error));
+                    }
+                    return;
+                }
+            },
+        };
+        let active = self.active.entry(id).or_default();
+        if let Event::Worked(_, job, result) = &event
+            && let Some(responder) = active.awaiting_job.remove(job)
+        {
+            let result = result.as_ref().clone().map(|_| Reply::Accepted).map_err(Error::Workspace);
+            batch.replies.push((id, responder, result));
+        }
+        let takes_over = active.caller.is_none() || can_open_panes(&event);
+        let outcome = group.handle(self.ports.clock.now(), event);
+        active.group = Some(group);
+        if caller.is_some() && takes_over && outcome.reply.is_ok() {
+            active.caller = caller;
+        }
+        if !outcome.changed.is_empty() {
+            let (changed, journal) = batch.changes.entry(id).or_default();
+            changed.extend(outcome.changed);
+            journal.extend(outcome.journal);
+        }
+        batch.actions.extend(outcome.actions.into_iter().map(|action| (id, action)));
+        batch.replies.extend(responder.map(|to| (id, to, outcome.reply.map_err(Error::from))));
+        batch.unawaited.extend(again);
+    }
+
+    async fn finish(&mut self, batch: Batch) {
+        let groups: Vec<_> = batch.changes.keys().copied().collect();
+        let commits = batch.changes.into_iter().filter_map(|(id, (changed, journal))| {
+            Some(commit(self.active.get(&id)?.group.as_ref()?, changed, journal))
+        });
+        let commits: Vec<_> = commits.collect();
+        let stored =
+            if commits.is_empty() { Ok(()) } else { self.ports.store.commit(commits).await };
+        if let Err(why) = stored {
+            tracing::warn!("a commit failed, and will be tried again: {why}");
+            for active in self.active.iter_mut().filter(|(id, _)| groups.contains(id)) {
+                active.1.group = None;
+            }
+            for (id, responder, reply) in batch.replies {
+                let lost = groups.contains(&id);
+                let _ =
+                    responder.send(if lost { Err(Error::Store(why.to_string())) } else { reply });
+            }
+            self.backlog.extend(batch.unawaited);
+            return self.retry_later();
+        }
+        let mut replies = Vec::new();
+        for (id, responder, reply) in batch.replies {
+            match (&reply, self.active.get_mut(&id)) {
+                (Ok(Reply::Pending(run, request)), Some(active)) => {
+                    active.awaiting_verdict.insert((*run, *request), responder);
+                }
+                (Ok(Reply::Working(job)), Some(active)) => {
+                    active.awaiting_job.insert(*job, responder);
+                }
+                _ => replies.push((responder, reply)),
+            }
+        }
+        // An agent hears that its report was taken before its pane is closed for it.
+        for (responder, reply) in replies {
+            let _ = responder.send(reply);
+        }
+        self.carry_out(batch.actions).await;
+        for watchers in groups.iter().filter_map(|id| self.watchers.get(id)) {
+            watchers.send_replace(());
+        }
+    }
+
+    pub(super) fn retry_later(&mut self) {
+        self.retry_at = Some(Instant::now() + RETRY);
+    }
+}
+
+fn can_open_panes(event: &Event) -> bool {
+    let Event::Control(_, control) = event else { return true };
+    matches!(
+        control,
+        Control::Resume { .. }
+            | Control::Hand { .. }
+            | Control::Approve { .. }
+            | Control::Reject { .. }
+            | Control::FollowUp { .. }
+    )
+}
+
+fn commit(group: &Group, changed: BTreeSet<RecordKey>, journal: Vec<Entry>) -> Commit {
+    let runs = group.runs().filter(|run| changed.contains(&RecordKey::Run(run.number)));
+    let runs = runs.filter_map(|run| group.summary(run)).collect();
+    let (mut put, mut delete) = (Vec::new(), Vec::new());
+    for key in changed {
+        match group.record(key) {
+            Some(record) => put.push(record),
+            None => delete.push(key),
+        }
+    }
+    Commit { group: group.id(), settled: group.is_settled(), put, delete, journal, runs }
+}
+
+async fn sleep_until(wake: Option<Instant>) {
+    match wake {
+        // The timer would round this up to its next millisecond.
+        Some(wake) if wake <= Instant::now() => {}
+        Some(wake) => tokio::time::sleep_until(wake).await,
+        None => std::future::pending().await,
+    }
+}
