@@ -112,6 +112,20 @@ pub enum Control {
     Cleaned,
 }
 
+impl Control {
+    /// Whether panes may open because of it. They get the environment of whoever sent it.
+    pub const fn can_open_panes(&self) -> bool {
+        matches!(
+            self,
+            Self::Resume { .. }
+                | Self::Hand { .. }
+                | Self::Approve { .. }
+                | Self::Reject { .. }
+                | Self::FollowUp { .. }
+        )
+    }
+}
+
 /// A process, named so that a later process with the same pid is not taken for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Process {

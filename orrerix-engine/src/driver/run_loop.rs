@@ -10,8 +10,8 @@ use tokio::time::Instant;
 
 use super::{Caller, Commit, Error, Ports};
 use crate::{
-    Action, Control, Document, Entry, ErrandId, Event, Group, GroupId, GroupSpec, JobId, RecordKey,
-    Reply, RequestId, RunId, RunView,
+    Action, Document, Entry, ErrandId, Event, Group, GroupId, GroupSpec, JobId, RecordKey, Reply,
+    RequestId, RunId, RunView,
 };
 
 /// How many messages may share one commit.
@@ -217,7 +217,8 @@ impl RunLoop {
             let result = result.as_ref().clone().map(|_| Reply::Accepted).map_err(Error::Workspace);
             batch.replies.push((id, responder, result));
         }
-        let takes_over = active.caller.is_none() || can_open_panes(&event);
+        let takes_over = active.caller.is_none()
+            || matches!(&event, Event::Control(_, control) if control.can_open_panes());
         let outcome = group.handle(self.ports.clock.now(), event);
         active.group = Some(group);
         if caller.is_some() && takes_over && outcome.reply.is_ok() {
@@ -279,18 +280,6 @@ impl RunLoop {
     pub(super) fn retry_later(&mut self) {
         self.retry_at = Some(Instant::now() + RETRY);
     }
-}
-
-fn can_open_panes(event: &Event) -> bool {
-    let Event::Control(_, control) = event else { return true };
-    matches!(
-        control,
-        Control::Resume { .. }
-            | Control::Hand { .. }
-            | Control::Approve { .. }
-            | Control::Reject { .. }
-            | Control::FollowUp { .. }
-    )
 }
 
 fn commit(group: &Group, changed: BTreeSet<RecordKey>, journal: Vec<Entry>) -> Commit {
