@@ -1,0 +1,72 @@
+//! The MCP server that a CLI starts. It holds nothing, and passes each request to the host.
+
+use std::error::Error;
+use std::io::{self, Write};
+
+use orrerix_engine::ToolSpec;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::task::spawn_blocking;
+
+use super::{Request, ask, call};
+use crate::cli::SERVER;
+
+struct Shim {
+    tools: Vec<Tool>,
+}
+
+impl ServerHandler for Shim {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(SERVER, env!("CARGO_PKG_VERSION")))
+            .with_instructions("End each brief from orrerix by calling `report`.")
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.tools.clone()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let arguments = request.arguments.unwrap_or_default().into();
+        let reply = spawn_blocking(move || call(&request.name, arguments)).await;
+        // A refusal is a result and no protocol error, so that the model reads it.
+        let result = match reply.map_err(|why| ErrorData::internal_error(why.to_string(), None))? {
+            Ok(reply) => CallToolResult::success(vec![ContentBlock::text(reply.result)]),
+            Err(why) => CallToolResult::error(vec![ContentBlock::text(why)]),
+        };
+        Ok(result.into())
+    }
+}
+
+/// Serves standard input and output until the CLI closes them.
+pub(crate) fn mcp() -> u8 {
+    let Err(why) = serve() else { return 0 };
+    let _ = writeln!(io::stderr(), "error: {why}");
+    1
+}
+
+fn serve() -> Result<(), Box<dyn Error>> {
+    let tools: Vec<ToolSpec> = ask(Request::Tools, None)?;
+    let tools = tools.into_iter().map(|tool| Tool::new(tool.name, tool.description, tool.schema));
+    let shim = Shim { tools: tools.collect() };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let served = runtime.block_on(async {
+        shim.serve(rmcp::transport::stdio()).await?.waiting().await?;
+        Ok(())
+    });
+    // A read of standard input cannot be cancelled, and must not be waited for.
+    runtime.shutdown_background();
+    served
+}

@@ -1,0 +1,113 @@
+//! The host's side of the endpoint.
+
+use std::io;
+use std::sync::Weak;
+use std::time::Duration;
+
+use orrerix_engine::{ToolCall, ToolReply, ToolSpec, Verdict};
+use serde::Serialize;
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{UnixListener, UnixStream};
+
+use super::{Envelope, LONGEST, Request};
+use crate::pane::{Access, Handle, Message};
+use crate::socket;
+use crate::terminals::Shared;
+
+const CLOSED: &str = "this pane has been closed";
+
+/// Answers connections until the task is aborted.
+pub(crate) async fn serve(listener: UnixListener, shared: Weak<Shared>) {
+    loop {
+        match socket::accept(&listener).await {
+            Ok((stream, pid)) => drop(tokio::spawn(connection(stream, pid, shared.clone()))),
+            Err(why) => {
+                tracing::warn!("cannot accept an agent's connection: {why}");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}
+
+async fn connection(
+    mut stream: UnixStream,
+    pid: Option<u32>,
+    shared: Weak<Shared>,
+) -> io::Result<()> {
+    let (reader, mut writer) = stream.split();
+    let mut reader = BufReader::new(reader.take(LONGEST + 1));
+    let mut line = Vec::new();
+    reader.read_until(b'\n', &mut line).await?;
+    let reply = async {
+        let Envelope { pane, secret, request } = serde_json::from_slice(&line)
+            .map_err(|why| format!("the request cannot be read: {why}"))?;
+        let shared = shared.upgrade().ok_or(CLOSED)?;
+        let handle = shared.handle(pane).ok_or(CLOSED)?;
+        // Agents run as one user and can read each other's environment, so a secret is not all.
+        let borrowed = || pid.and_then(|pid| shared.pane_of(pid)).is_some_and(|own| own != pane);
+        let access = handle.access.as_ref().filter(|access| access.secret == secret && !borrowed());
+        let access = access.ok_or("this credential is not that of your pane")?;
+        drop(shared);
+        respond(&handle, access, request).await
+    };
+    let reply = tokio::select! {
+        biased;
+        reply = reply => reply,
+        // The asker has gone, as a hook does when its turn is interrupted.
+        _ = reader.read_u8() => return Ok(()),
+    };
+    let mut line = serde_json::to_vec(&reply)?;
+    line.push(b'\n');
+    writer.write_all(&line).await
+}
+
+async fn respond(pane: &Handle, access: &Access, request: Request) -> Result<Value, String> {
+    fn json(reply: impl Serialize) -> Result<Value, String> {
+        serde_json::to_value(reply).map_err(|why| why.to_string())
+    }
+    match request {
+        Request::Tools => json(ToolSpec::of(access.role)),
+        Request::Call { name, arguments } => json(call(pane, access, &name, arguments).await?),
+        Request::Hook { event, payload } => {
+            json(pane.ask(|reply| Message::Hook { event, payload, reply }).await.ok_or(CLOSED)?)
+        }
+        Request::Gate { event, payload } => json(gate(pane, access, event, payload).await?),
+        Request::Listen => json(pane.ask(Message::Listen).await.ok_or(CLOSED)?),
+    }
+}
+
+async fn call(
+    pane: &Handle,
+    access: &Access,
+    name: &str,
+    arguments: Value,
+) -> Result<ToolReply, String> {
+    let call = ToolCall::parse(name, arguments).map_err(|why| why.to_string())?;
+    if ToolSpec::of(access.role).iter().all(|tool| tool.name != name) {
+        return Err(format!("a {} has no tool `{name}`", access.role));
+    }
+    let is_report = matches!(call, ToolCall::Report(_));
+    // The pane first gives the signals that must come before the call.
+    pane.ask(|reply| Message::Calling { is_report, reply }).await.ok_or(CLOSED)?;
+    let reply = access.link.call(call).await.map_err(|why| why.to_string());
+    if is_report && reply.is_err() {
+        pane.send(Message::ReportRefused);
+    }
+    reply
+}
+
+async fn gate(
+    pane: &Handle,
+    access: &Access,
+    event: String,
+    payload: String,
+) -> Result<Verdict, String> {
+    let asked = pane.ask(|reply| Message::Gate { event, payload, reply }).await;
+    let (attempt, _open) = asked.ok_or(CLOSED)??;
+    let verdict = access.link.attempt(attempt).await;
+    if verdict == Verdict::Allow {
+        pane.ask(Message::Allowed).await.ok_or(CLOSED)?;
+    }
+    Ok(verdict)
+}

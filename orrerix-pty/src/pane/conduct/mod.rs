@@ -1,0 +1,176 @@
+//! The rules for every built-in CLI: when a text may be typed, what confirms it, when a turn has
+//! ended and when a person is needed. Time is an argument and nothing here does input or output.
+//!
+//! | File | Decides |
+//! |---|---|
+//! | `turn` | What the CLI is doing, from its signs and its screen; interrupts; `TurnEnded` |
+//! | `typing` | When the next text goes in, and whether it arrived |
+//! | `dialog` | Whether only a person can move the pane on |
+
+mod dialog;
+mod turn;
+mod typing;
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use orrerix_engine::{DeliveryId, SessionId};
+use tokio::sync::oneshot;
+
+use self::dialog::{Question, Wait};
+use self::turn::Turn;
+use self::typing::Flight;
+use super::Effects;
+use super::draft::Draft;
+use crate::cli::{Manner, Shows, View};
+
+/// How long a person's key may take to open a menu or to close one.
+const AFTER_KEY: Duration = Duration::from_millis(400);
+
+pub(super) struct Conduct {
+    manner: Manner,
+    /// In lower case.
+    limit_wordings: Vec<String>,
+    opened: Instant,
+    /// When the CLI became able to take input.
+    ready: Option<Instant>,
+    session: Option<SessionId>,
+    /// The engine hears of a session only once it has had a prompt, and so can be reopened.
+    has_told_session: bool,
+    was_prompted: bool,
+    turn: Turn,
+    /// How many gates wait for a verdict.
+    gates: usize,
+
+    shows: Shows,
+    shows_since: Instant,
+    /// When the screen's text last changed.
+    still_since: Instant,
+    question: Option<Question>,
+    /// What the engine has been told that the pane waits for, and when.
+    told: Option<(Wait, Instant)>,
+
+    queue: VecDeque<(DeliveryId, String)>,
+    flight: Option<Flight>,
+    /// No key of ours is sent before this.
+    not_before: Instant,
+    /// Since when the terminal has taken all keys.
+    flushed: Option<Instant>,
+    /// Since when the first text in the queue has waited for a CLI that takes none.
+    refused_since: Option<Instant>,
+    draft: Draft,
+    /// A person's keys that came between our paste and its Enter.
+    held_keys: Vec<u8>,
+}
+
+/// The present, and the earliest later time that a rule has asked about.
+struct Clock {
+    now: Instant,
+    next: Option<Instant>,
+}
+
+impl Clock {
+    /// Whether `at` has come. If not, the rules are run again then.
+    fn reached(&mut self, at: Instant) -> bool {
+        if at > self.now {
+            self.next = Some(self.next.map_or(at, |next| next.min(at)));
+        }
+        at <= self.now
+    }
+}
+
+impl Conduct {
+    pub(super) fn new(now: Instant, manner: Manner, limit_wordings: &[String]) -> Self {
+        let wordings = limit_wordings.iter().map(|wording| wording.trim().to_lowercase());
+        Self {
+            manner,
+            limit_wordings: wordings.filter(|wording| !wording.is_empty()).collect(),
+            opened: now,
+            ready: None,
+            session: None,
+            has_told_session: false,
+            was_prompted: false,
+            turn: Turn::default(),
+            gates: 0,
+            shows: Shows::Unknown,
+            shows_since: now,
+            still_since: now,
+            question: None,
+            told: None,
+            queue: VecDeque::new(),
+            flight: None,
+            not_before: now,
+            flushed: Some(now),
+            refused_since: None,
+            draft: Draft::default(),
+            held_keys: Vec::new(),
+        }
+    }
+
+    /// Whether a session that a hook names is the pane's. The first is, until the person switches.
+    pub(super) fn claims(&mut self, session: SessionId, is_switch: bool) -> bool {
+        if self.session.is_none() || (is_switch && self.session.as_ref() != Some(&session)) {
+            (self.session, self.has_told_session) = (Some(session), false);
+            return true;
+        }
+        self.session == Some(session)
+    }
+
+    pub(super) fn was_prompted(&self) -> bool {
+        self.was_prompted
+    }
+
+    /// Takes note of whether the terminal has taken all keys, and says if it has just done so.
+    pub(super) fn set_flushed(&mut self, now: Instant, is_flushed: bool) -> bool {
+        let was_flushed = self.flushed.is_some();
+        self.flushed = is_flushed.then(|| self.flushed.unwrap_or(now));
+        is_flushed && !was_flushed
+    }
+
+    /// Takes a person's keys.
+    pub(super) fn keys(&mut self, now: Instant, keys: &[u8], out: &mut Effects) {
+        if self.is_about_to_enter() {
+            return self.held_keys.extend(keys);
+        }
+        // What is typed into a dialog does not reach the input box.
+        let is_answer = self.is_asking() || matches!(self.told, Some((Wait::Start, _)));
+        let mut answer = Draft::default();
+        if (if is_answer { &mut answer } else { &mut self.draft }).follow(keys) {
+            self.hold_keys_until(now + AFTER_KEY);
+            self.turn.was_touched = true;
+            if let Some(question) = &mut self.question {
+                question.answered = Some(now);
+            }
+        }
+        out.keys.extend(keys);
+    }
+
+    fn hold_keys_until(&mut self, at: Instant) {
+        self.not_before = self.not_before.max(at);
+    }
+
+    /// Does what is due on this screen, and says when more may be.
+    pub(super) fn advance(
+        &mut self,
+        now: Instant,
+        view: &View<'_>,
+        listener: &mut Option<oneshot::Sender<String>>,
+        out: &mut Effects,
+    ) -> Option<Instant> {
+        let mut clock = Clock { now, next: None };
+        self.drop_answered_question(&mut clock);
+        self.advance_turn(&mut clock, out);
+        self.advance_flight(&mut clock, view, out);
+        if !self.held_keys.is_empty() && !self.is_about_to_enter() {
+            let keys = std::mem::take(&mut self.held_keys);
+            self.keys(now, &keys, out);
+        }
+        self.send_next(&mut clock, view, listener, out);
+        self.tell_of_dialog(&mut clock, view, out);
+        self.tell_of_turn_end(&mut clock, out);
+        if !out.keys.is_empty() {
+            self.flushed = None;
+        }
+        clock.next
+    }
+}

@@ -1,0 +1,127 @@
+//! From a launch to a program line and the rules for its occupant.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use orrerix_engine::driver::{CliSettings, Environment};
+use orrerix_engine::{AgentLaunch, Program};
+
+use super::attempt::Surroundings;
+use super::builtin::Session;
+use super::conduct::Conduct;
+use super::custom::Custom;
+use super::life::Birth;
+use super::{Command, Occupant, text};
+use crate::cli::{Builtin, Setup, builtin};
+use crate::endpoint::{self, CREDENTIAL};
+use crate::process::Job;
+use crate::{Error, environment, folders, locate};
+
+/// The most that one argument may hold, in bytes, with room to spare under Linux's 128 KiB.
+const LONGEST_ARGUMENT: usize = 100_000;
+
+/// The caller's variable that sets how many seconds a CLI waits for a verdict.
+const HOOK_TIMEOUT: &str = "ORRERIX_HOOK_TIMEOUT";
+
+type Line = (Vec<OsString>, Environment, Box<dyn Occupant>);
+
+impl Birth {
+    pub(super) fn prepare(&self) -> Result<(Job, Box<dyn Occupant>), Error> {
+        let folder = self.launch.workspace.dir.clone();
+        let env = environment::of_pane(&self.caller.env, &self.folders.bin, &folder);
+        let (program, (args, env, occupant)): (PathBuf, Line) = match &self.launch.program {
+            Program::Command(line) => {
+                let env = environment::with(&env, environment::UNATTENDED);
+                (
+                    "/bin/sh".into(),
+                    (vec!["-c".into(), line.as_str().into()], env, Box::new(Command)),
+                )
+            }
+            Program::Agent(agent) => {
+                (locate(&agent.agent.cli, &self.caller)?, self.agent_line(agent, &env)?)
+            }
+        };
+        let job = Job {
+            program: program.into(),
+            args: args.into_iter().map(|arg| PathBuf::from(arg).into()).collect(),
+            env,
+            folder,
+            interactive: self.handle.access.is_some(),
+        };
+        Ok((job, occupant))
+    }
+
+    fn agent_line(&self, agent: &AgentLaunch, env: &Environment) -> Result<Line, Error> {
+        let secret = self.handle.access.as_ref().map_or("", |access| &access.secret);
+        let credential = endpoint::credential(self.launch.pane, secret, &self.folders.socket);
+        let ours = [
+            (CREDENTIAL, credential.clone()),
+            ("ORRERIX_RUN", self.launch.run.to_string()),
+            ("ORRERIX_ROLE", agent.role.to_string()),
+        ];
+        let env = environment::with(env, ours);
+        let settings = self.caller.clis.get(&agent.agent.cli).cloned().unwrap_or_default();
+        if let Some(cli) = builtin(agent.agent.cli.as_str()) {
+            return self.builtin_line(cli, agent, &settings, &env, &credential);
+        }
+        let choices = [
+            ("ORRERIX_MODEL", agent.agent.model.as_ref().map(|model| model.as_str())),
+            ("ORRERIX_EFFORT", agent.agent.effort.as_ref().map(|effort| effort.as_str())),
+        ];
+        let env = environment::with(&env, choices.into_iter().filter_map(|(n, v)| Some((n, v?))));
+        let args = settings.command.iter().skip(1).chain(&settings.args).map(Into::into).collect();
+        let folder = self.folders.pane(self.launch.pane);
+        Ok((args, env, Box::new(Custom::new(agent, settings.interrupt, folder))))
+    }
+
+    fn builtin_line(
+        &self,
+        builtin: &Builtin,
+        agent: &AgentLaunch,
+        settings: &CliSettings,
+        env: &Environment,
+        credential: &str,
+    ) -> Result<Line, Error> {
+        let folder = self.folders.pane(self.launch.pane);
+        folders::create(folder.as_ref())?;
+        let brief = agent.brief.as_ref().map(|brief| text::safe(&brief.text));
+        let hook_timeout = hook_timeout(env)?;
+        let mut cli = (builtin.new)();
+        let plan = cli.launch(&Setup {
+            launch: &self.launch,
+            agent,
+            brief: brief.as_deref().filter(|brief| brief.len() <= LONGEST_ARGUMENT),
+            trusts_folder: self.caller.trusts_folder,
+            env,
+            folder: &folder,
+            group_folder: &self.folders.group(self.launch.pane.group),
+            host: &self.folders.host,
+            credential,
+            hook_timeout,
+        })?;
+
+        let mut conduct = Conduct::new(Instant::now(), cli.manner(), &settings.limit_wordings);
+        match (&agent.brief, brief) {
+            (Some(first), _) if plan.has_brief => conduct.given_as_argument(first.id),
+            (Some(first), Some(text)) => conduct.deliver(first.id, cli.escape(text)),
+            _ => {}
+        }
+        let patience = endpoint::patience(hook_timeout);
+        let surroundings = Surroundings::new(&self.launch.workspace.dir, env, patience);
+        let messages = self.handle.messages.clone();
+        let session = Session::new(cli, conduct, surroundings, agent.session.is_some(), messages);
+
+        let first = settings.command.iter().skip(1).map(Into::into);
+        let args = first.chain(plan.args).chain(settings.args.iter().map(Into::into));
+        Ok((args.chain(plan.last).collect(), environment::with(env, plan.env), Box::new(session)))
+    }
+}
+
+fn hook_timeout(env: &Environment) -> Result<Duration, Error> {
+    let Some(given) = env.get(HOOK_TIMEOUT) else { return Ok(Duration::from_secs(600)) };
+    let seconds = given.to_str().and_then(|seconds| seconds.parse().ok());
+    seconds.filter(|seconds| (2..=86_400).contains(seconds)).map(Duration::from_secs).ok_or_else(
+        || Error::Launch(format!("{HOOK_TIMEOUT} is {given:?}; give it 2 to 86400 seconds")),
+    )
+}
