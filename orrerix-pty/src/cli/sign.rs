@@ -35,7 +35,7 @@ pub(crate) enum Sign {
     /// A turn is under way, and waits on no person. A gate implies it.
     Working,
     /// It asks the person something, in these words, which may be empty. That is over at any sign
-    /// of a turn going on or ending, or once the screen has gone back to `Prompt` or `Busy`.
+    /// of a turn going on or ending, or at `Prompt` or `Busy` after a `Dialog` or a key.
     Asking(String),
     /// The turn is over.
     Ended,

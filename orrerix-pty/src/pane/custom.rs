@@ -24,6 +24,8 @@ pub(super) struct Custom {
     folder: String,
     draft: Draft,
     told_of_draft: bool,
+    /// It has turned bracketed paste on at some time, and so is past its start-up questions.
+    has_started: bool,
     /// When the text in front stops waiting for bracketed paste.
     paste_by: Option<Instant>,
     /// The last text went as a line, so the next need not wait to find that out.
@@ -47,6 +49,7 @@ impl Custom {
             folder,
             draft: Draft::for_any_program(),
             told_of_draft: false,
+            has_started: false,
             paste_by: None,
             reads_lines: false,
             not_before: None,
@@ -105,6 +108,11 @@ impl Occupant for Custom {
         is_flushed: bool,
         out: &mut Effects,
     ) -> Option<Instant> {
+        let takes_paste = lock(screen).takes_paste();
+        if takes_paste && !std::mem::replace(&mut self.has_started, true) {
+            // A key that answered such a question is no line.
+            self.draft = Draft::for_any_program();
+        }
         let is_blocked = !self.queue.is_empty() && !self.draft.is_empty();
         if std::mem::replace(&mut self.told_of_draft, is_blocked) != is_blocked {
             out.signals.push(if is_blocked {
@@ -120,7 +128,6 @@ impl Occupant for Custom {
         if let Some(later) = self.not_before.filter(|later| *later > now) {
             return Some(later);
         }
-        let takes_paste = lock(screen).takes_paste();
         let paste_by = *self.paste_by.get_or_insert(now + PASTE_WITHIN);
         if !takes_paste && !self.reads_lines && now < paste_by {
             return Some(paste_by);

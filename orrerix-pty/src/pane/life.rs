@@ -1,6 +1,7 @@
 //! A pane's task: it moves bytes between the terminal, the emulator and the occupant's rules.
 
 use std::collections::VecDeque;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -22,6 +23,8 @@ const ACTIVE_EVERY: Duration = Duration::from_secs(10);
 const SAVE_AFTER: Duration = Duration::from_secs(2);
 /// How long the terminal is read after its processes have gone, if something else holds it open.
 const DRAIN_WITHIN: Duration = Duration::from_millis(500);
+/// More reads than a full terminal takes, in case a process that could not be ended writes on.
+const LAST_READS: usize = 256;
 /// How many bytes may wait for a program that does not read, before its queries go unanswered.
 const MOST_UNREAD: usize = 1 << 20;
 
@@ -46,6 +49,8 @@ struct Life {
     is_closing: bool,
     active: Instant,
     save_at: Option<Instant>,
+    /// A hash of the saved screen. A blinking title is output, and changes none of it.
+    saved: Option<u64>,
     /// What a full-screen program showed when it was closed, since it wipes that on its way out.
     parting: Option<String>,
 }
@@ -79,6 +84,7 @@ impl Birth {
             is_closing: false,
             active: Instant::now(),
             save_at: None,
+            saved: None,
             parting: None,
         };
         life.run(process, reader, inbox).await
@@ -123,10 +129,9 @@ impl Life {
                 None
             }
         };
-        // All that was printed is in the terminal by now, and is read however long that takes.
-        while let Ok(Ok(count @ 1..)) =
-            tokio::time::timeout(DRAIN_WITHIN, reader.read(&mut buffer)).await
-        {
+        for _ in 0..LAST_READS {
+            let read = tokio::time::timeout(DRAIN_WITHIN, reader.read(&mut buffer)).await;
+            let Ok(Ok(count @ 1..)) = read else { break };
             self.printed(&buffer[..count]);
         }
         self.finish(code)
@@ -199,7 +204,11 @@ impl Life {
         }
     }
 
-    fn save(&self, text: &str) {
+    fn save(&mut self, text: &str) {
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(text);
+        if self.saved.replace(hash) == Some(hash) {
+            return;
+        }
         let path = self.pane.folders.screen(self.pane.launch.pane);
         if let Err(why) = folders::write(&path, text.as_bytes()) {
             tracing::warn!("the screen is not saved: {why}");

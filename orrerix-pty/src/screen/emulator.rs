@@ -304,3 +304,73 @@ fn palette(index: usize) -> Rgb {
         Err(_) => grey(229),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fed(bytes: impl AsRef<[u8]>) -> Emulator {
+        let mut emulator = Emulator::new();
+        emulator.feed(bytes.as_ref());
+        emulator
+    }
+
+    #[test]
+    fn a_query_gets_one_reply_wherever_it_is_split() {
+        let output = b"ab\x1b[6n\x1b]11;?\x07";
+        for split in 0..output.len() {
+            let mut emulator = Emulator::new();
+            let replies = [emulator.feed(&output[..split]), emulator.feed(&output[split..])];
+            assert_eq!(replies.concat(), b"\x1b[1;3R\x1b]11;rgb:0000/0000/0000\x07");
+        }
+    }
+
+    #[test]
+    fn a_painted_screen_shows_the_same_and_can_be_reset() {
+        let first =
+            fed("\x1b[1;31mred\x1b[0m 日本e\u{301}\r\n\x1b[48;2;1;2;3;93m  x\x1b[?1002h\x1b[?1h");
+        let second =
+            fed("\x1b[1;31mred\x1b[0m 日本e\u{301}\x1b[9;9H\x1b[38;5;99;7m!\x1b[?1000h\x1b[?25l");
+        let (first, second) = (first.screen(), second.screen());
+        let mut terminal = fed("left over\r\n\r\n\r\nfrom before");
+        terminal.feed(&first.paint(None));
+        assert_eq!(terminal.screen(), first);
+        let change = second.paint(Some(&first));
+        terminal.feed(&change);
+        assert_eq!(terminal.screen(), second);
+        assert!(!String::from_utf8(change).unwrap().contains("red"));
+        terminal.feed(Screen::RESET);
+        assert_eq!(terminal.screen().modes, Modes::default());
+        assert_eq!(serde_json::from_value::<Screen>(serde_json::json!(first)).unwrap(), first);
+    }
+
+    #[test]
+    fn the_text_of_a_run_is_never_painted_as_an_escape() {
+        let text = "\x1b]2;title\x07\u{9b}6n".to_owned();
+        let rows = vec![vec![Run { col: 0, text, style: Style::default() }]];
+        let terminal = fed(Screen { rows, ..Screen::default() }.paint(None));
+        assert_eq!((terminal.text().as_str(), terminal.title.as_str()), (" ]2;title  6n", ""));
+    }
+
+    #[test]
+    fn scrollback_is_bounded_at_every_size() {
+        let mut emulator = fed("line\r\n".repeat(3_000));
+        for (cols, rows) in [(0, 0), (80, 24), (u16::MAX, u16::MAX)] {
+            emulator.resize(Size { cols, rows });
+            emulator.feed("line\r\n".repeat(6_000).as_bytes());
+            let grid = emulator.term.grid();
+            assert!(grid.history_size() >= 1_000);
+            assert!(grid.total_lines() * grid.columns() * size_of::<Cell>() < 12 << 20);
+        }
+    }
+
+    #[test]
+    fn an_endless_sequence_is_cut_off() {
+        let mut emulator = fed("\x1b]52;");
+        for _ in 0..=LONGEST_SEQUENCE / 4_096 {
+            emulator.feed(&[b'a'; 4_096]);
+        }
+        emulator.feed(b"\r\nseen");
+        assert!(emulator.text().ends_with("\nseen"));
+    }
+}

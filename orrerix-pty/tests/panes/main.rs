@@ -3,7 +3,11 @@
 
 mod commands;
 mod custom;
+mod hosting;
+mod mcp;
+mod processes;
 mod rig;
+mod screens;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -27,6 +31,16 @@ fn trial<F: Future<Output = ()> + 'static>(module: &str, name: &str, test: fn() 
 
 fn main() -> std::process::ExitCode {
     orrerix_pty::intercept();
-    let trials = [commands::trials(), custom::trials()];
+    if let Some(folder) = std::env::var_os(processes::HOST_IN) {
+        processes::host(folder.as_ref());
+    }
+    let trials = [
+        commands::trials(),
+        custom::trials(),
+        hosting::trials(),
+        mcp::trials(),
+        processes::trials(),
+        screens::trials(),
+    ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -92,7 +92,10 @@ impl Rig {
     }
 
     pub(crate) fn with_data(data: impl AsRef<Path>) -> Self {
-        let root = tempfile::tempdir().unwrap();
+        Self::inside(tempfile::tempdir().unwrap(), data)
+    }
+
+    pub(crate) fn inside(root: TempDir, data: impl AsRef<Path>) -> Self {
         let work = root.path().canonicalize().unwrap().join("work");
         fs::create_dir(&work).unwrap();
         let env = [("PATH", "/usr/bin:/bin".as_ref()), ("HOME", root.path())].into_iter().collect();

@@ -13,8 +13,6 @@ use crate::pane::{Effects, draft};
 const DRAWN: Duration = Duration::from_millis(400);
 /// How long a CLI that has not started may show one unknown screen.
 const STALL: Duration = Duration::from_secs(5);
-/// How long a screen must contradict a hook that said that the CLI asks something.
-const CONTRADICTED: Duration = Duration::from_secs(10);
 
 /// A hook's word that the CLI asks the person something.
 #[derive(Debug)]
@@ -61,15 +59,12 @@ impl Conduct {
 
     /// No hook says that a question was refused, so the screen has to.
     pub(super) fn drop_answered_question(&mut self, clock: &mut Clock) {
-        let Some(question) = &self.question else { return };
-        let over = match question.answered {
-            Some(at) => at.max(self.shows_since) + AFTER_KEY,
-            None => question.since.max(self.shows_since) + CONTRADICTED,
+        // The screen alone proves nothing: a busy title can stay up behind a dialog.
+        let Some(at) = self.question.as_ref().and_then(|question| question.answered) else {
+            return;
         };
-        // A busy title alone proves nothing: it can stay up behind a dialog.
         let is_gone = self.shows == Shows::Prompt || self.shows == Shows::Busy;
-        let is_proof = question.answered.is_some() || self.still_since > question.since + STALL;
-        if is_gone && is_proof && clock.reached(over) {
+        if is_gone && clock.reached(at.max(self.shows_since) + AFTER_KEY) {
             self.question = None;
         }
     }

@@ -8,6 +8,8 @@
 //! | `dialog` | Whether only a person can move the pane on |
 
 mod dialog;
+#[cfg(test)]
+mod tests;
 mod turn;
 mod typing;
 
@@ -138,7 +140,9 @@ impl Conduct {
         if (if is_answer { &mut answer } else { &mut self.draft }).follow(keys) {
             self.hold_keys_until(now + AFTER_KEY);
             self.turn.was_touched = true;
-            if let Some(question) = &mut self.question {
+            // Arrows and Tab only move within a dialog.
+            let moves = matches!(keys, [0x1b, _, ..] | b"\t");
+            if let Some(question) = self.question.as_mut().filter(|_| !moves) {
                 question.answered = Some(now);
             }
         }

@@ -70,7 +70,6 @@ impl Conduct {
             Sign::Working => self.working(now, out),
             Sign::Asking(words) => self.question = Some(Question::new(now, words)),
             Sign::Ended if self.turn.has_failed => self.rest(Phase::Idle),
-            Sign::Ended if self.is_working() => self.rest(Phase::Ended(now)),
             // A turn that the CLI began by itself may have given no other sign.
             Sign::Ended if self.turn.phase != Phase::Stopped && self.was_prompted => {
                 self.rest(Phase::Ended(now));
@@ -130,14 +129,15 @@ impl Conduct {
         self.ready.get_or_insert(now);
         self.was_prompted = true;
         self.question = None;
+        let flight = self.flight.take_if(|flight| may_be_ours && flight.is_sent());
+        // A text of ours from before an interrupt may still be on its way through the CLI.
+        let is_stale = may_be_ours && self.turn.is_halted && !self.turn.was_touched;
         let was_joined = self.is_working();
         self.turn = Turn { phase: Phase::Working(now), was_joined, ..Turn::default() };
         self.tell_of_session(out);
-        if let Some(flight) = self.flight.take_if(|flight| may_be_ours && flight.is_sent()) {
-            out.signals.push(Signal::Delivered(flight.id));
-            if flight.is_interrupted {
-                self.halt(now + AFTER_PROMPT);
-            }
+        out.signals.extend(flight.as_ref().map(|flight| Signal::Delivered(flight.id)));
+        if flight.map_or(is_stale, |flight| flight.is_interrupted) {
+            self.halt(now + AFTER_PROMPT);
         }
     }
 
@@ -230,8 +230,9 @@ impl Conduct {
 
     pub(in crate::pane) fn interrupt(&mut self, now: Instant) {
         self.withdraw();
+        self.turn.was_touched = false;
         if let Some(flight) = &mut self.flight {
-            flight.is_interrupted = true;
+            (flight.is_interrupted, self.turn.is_halted) = (true, true);
         }
         match self.turn.phase {
             Phase::Stopping { .. } => {}
@@ -283,8 +284,7 @@ impl Conduct {
     pub(super) fn tell_of_turn_end(&mut self, clock: &mut Clock, out: &mut Effects) {
         let Phase::Ended(at) = self.turn.phase else { return };
         let settle = if self.turn.was_joined { SETTLE_AFTER_TEXT } else { SETTLE };
-        // A person who is writing the next prompt is not to be cut short by a reminder.
-        let has_more = self.flight.is_some() || !self.queue.is_empty() || !self.draft.is_empty();
+        let has_more = self.flight.is_some() || !self.queue.is_empty();
         let is_idle = self.shows != Shows::Busy && !self.is_asking();
         if !has_more && is_idle && clock.reached((at + settle).max(self.not_before)) {
             self.turn.phase = Phase::Idle;

@@ -27,6 +27,8 @@ pub(super) struct Flight {
     pub(super) id: DeliveryId,
     /// It cannot be taken back, so its turn is stopped as soon as it begins.
     pub(super) is_interrupted: bool,
+    /// The engine no longer waits to hear of it.
+    is_withdrawn: bool,
     stage: Stage,
     /// It was sent during a turn.
     is_joining: bool,
@@ -46,7 +48,7 @@ enum Stage {
 
 impl Flight {
     fn new(id: DeliveryId, stage: Stage, is_joining: bool) -> Self {
-        Self { id, is_interrupted: false, stage, is_joining, since: None }
+        Self { id, is_interrupted: false, is_withdrawn: false, stage, is_joining, since: None }
     }
 
     pub(super) fn is_sent(&self) -> bool {
@@ -74,6 +76,7 @@ impl Conduct {
     pub(in crate::pane) fn withdraw(&mut self) {
         self.queue.clear();
         self.refused_since = None;
+        self.flight.iter_mut().for_each(|flight| flight.is_withdrawn = true);
     }
 
     /// Whether a paste of ours is in the input box, and nothing but time holds back its Enter.
@@ -181,7 +184,9 @@ impl Conduct {
         let is_first = flight.stage == Stage::Argument || !self.was_prompted;
         let within = if is_first { self.manner.start_within } else { CONFIRM_WITHIN };
         if clock.reached(since + within) {
-            out.signals.push(Signal::Unconfirmed { delivery: flight.id, screen: view.quote() });
+            if !flight.is_withdrawn {
+                out.signals.push(Signal::Unconfirmed { delivery: flight.id, screen: view.quote() });
+            }
             self.flight = None;
             // The engine holds the run and takes back the rest, which must not go in before that.
             self.hold_keys_until(clock.now + ENTER_AGAIN);
