@@ -101,8 +101,7 @@ mod system {
         let mut ps = Command::new("/bin/ps");
         ps.env_clear().env("TZ", "UTC").args(which).args(["-o", "pid=,ppid=,stat=,lstart="]);
         let listed = ps.output().map(|output| output.stdout).unwrap_or_default();
-        let entries = String::from_utf8_lossy(&listed).lines().filter_map(parse).collect();
-        entries
+        String::from_utf8_lossy(&listed).lines().filter_map(parse).collect()
     }
 
     /// Reads a line such as `71 1 Ss Sat Jan  2 14:35:09 2027`.
