@@ -16,6 +16,8 @@ mod policy;
 mod roles;
 mod spec;
 mod state;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod text;
 mod textual;
 mod time;

@@ -97,7 +97,7 @@ pub(crate) struct Run {
     /// How many of the messages came before the last resume.
     pub(crate) messages_read: usize,
     /// What the journal last said of it.
-    pub(crate) entered: Option<(RunState, u32)>,
+    entered: Option<(RunState, u32)>,
 }
 
 impl Run {
@@ -202,6 +202,13 @@ impl Cx<'_> {
 
     pub(crate) fn record(&mut self, fact: Fact) {
         self.out.journal.push(Entry { run: self.run.id, at: self.now, fact });
+    }
+
+    /// Tells the journal what the run is doing, if that is new.
+    pub(crate) fn enter(&mut self, (state, round): (RunState, u32)) {
+        if self.run.entered.replace((state, round)) != Some((state, round)) {
+            self.record(Fact::Entered { state, round });
+        }
     }
 
     pub(crate) fn remark(&mut self, text: impl Into<String>) {

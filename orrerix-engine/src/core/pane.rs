@@ -152,7 +152,7 @@ impl Cx<'_> {
         self.core.pane_mut(pane)?.agent_mut()
     }
 
-    pub(super) fn life(&self, pane: PaneId) -> Life {
+    pub(crate) fn life(&self, pane: PaneId) -> Life {
         self.core.panes.get(pane).map_or(Life::Closed, |pane| pane.life)
     }
 

@@ -164,7 +164,9 @@ impl Cx<'_> {
             request.subject = waiting;
             return Reply::Pending(self.run.id, request.id);
         }
-        let asker = self.agent(pane).filter(|agent| agent.turn.is_some());
+        let asker = self
+            .agent(pane)
+            .filter(|agent| agent.turn.as_ref().is_some_and(|turn| !turn.has_finished()));
         let Some(agent) = asker.filter(|_| self.run.requests.len() < OPEN_REQUESTS) else {
             let why = format!(
                 "This would {would}, which needs a person's approval, and they cannot be asked \
@@ -224,7 +226,10 @@ impl Cx<'_> {
             }
             "The person approved this call. Make exactly the same call again, once.".to_owned()
         });
-        self.tell(pane, format!("About your call that went unanswered:\n\n{what}\n\n{verdict}"));
+        if !self.tell(pane, format!("About your call that went unanswered:\n\n{what}\n\n{verdict}"))
+        {
+            self.brief_again(pane);
+        }
     }
 
     /// Denies the calls for which a CLI still waits, and leaves their requests open.

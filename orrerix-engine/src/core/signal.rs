@@ -28,6 +28,7 @@ impl Cx<'_> {
             return match signal {
                 Signal::Exited(exit) => self.command_ended(pane, Ok(exit)),
                 Signal::OpenFailed(why) => self.command_ended(pane, Err(why)),
+                Signal::SessionLost => self.command_ended(pane, Ok(Exit::default())),
                 _ => {}
             };
         };

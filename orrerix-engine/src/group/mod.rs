@@ -272,10 +272,7 @@ fn settle(cx: &mut Cx<'_>, flow: &dyn Conduct) {
     if cx.run.ending.is_some() && !cx.core.ledger.shown {
         cx.close_panes();
     }
-    let position = flow.position();
-    if working && cx.run.entered.replace(position) != Some(position) {
-        cx.record(Fact::Entered { state: position.0, round: position.1 });
-    }
+
     if !working || !cx.core.notices.is_empty() {
         settle_notices(cx, flow);
     }

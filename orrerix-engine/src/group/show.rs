@@ -52,6 +52,10 @@ pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -
         });
     let unread =
         run.messages.iter().skip(run.messages_read.max(run.messages.len().saturating_sub(5)));
+    let panes = core.panes.values().filter(|pane| pane.run == run.id);
+    // A turn waits while its rebuilt worktree is set up again.
+    let setting_up =
+        core.busy_panes_of(run.id).any(|pane| pane.agent().is_none() && pane.has_work());
     let mut view = RunView {
         schema: RunSchema::V1,
         id: run.id,
@@ -64,7 +68,7 @@ pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -
         branch: None,
         workdir: None,
         documents: core.documents_of(run.id),
-        panes: core.panes.values().filter(|pane| pane.run == run.id).map(pane).collect(),
+        panes: panes.map(|it| pane(it, setting_up)).collect(),
         requests: requests.collect(),
         title: title(task),
         task: quote(task),
@@ -93,7 +97,7 @@ pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -
     view
 }
 
-fn pane(pane: &Pane) -> PaneView {
+fn pane(pane: &Pane, setting_up: bool) -> PaneView {
     let agent = pane.agent();
     PaneView {
         id: pane.id,
@@ -104,7 +108,7 @@ fn pane(pane: &Pane) -> PaneView {
         cli: agent.map(|agent| agent.spec.cli.clone()),
         model: agent.and_then(|agent| agent.spec.model.clone()),
         pid: pane.life.process().map(|process| process.pid),
-        working: pane.has_work(),
+        working: pane.has_work() && !(setting_up && agent.is_some()),
         usage: agent.and_then(|agent| agent.usage),
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Assignment, Checked, Judgement, Saving, Stage, Steps, Survey, touched, write_if_long};
 use crate::core::{Answer, Cx, Said, Trouble, TurnEnd};
+use crate::flow::Conduct;
 use crate::flow::bench::failed;
 use crate::text::{counted, list, quote, quote_end, title};
 use crate::{
@@ -17,6 +18,7 @@ const CHECK_FAILURES: u32 = 3;
 impl Steps {
     pub(super) fn step(&mut self, cx: &mut Cx<'_>) -> Option<()> {
         let workspace = self.bench.ready(cx)?;
+        cx.enter(self.position());
         self.progress.stage = match self.progress.stage.clone() {
             Stage::Baseline => self.baseline(cx)?,
             Stage::Plan { .. } => self.plan(cx, &workspace)?,
@@ -153,19 +155,10 @@ impl Steps {
         Some(Stage::AfterWork(Some(assignment)))
     }
 
-    /// Takes a snapshot as the worker's. Says whether it differs from what was last reviewed.
-    fn snapshot_work(&mut self, cx: &mut Cx<'_>) -> Option<bool> {
-        let progress = &mut self.progress;
-        let previous = progress.after_review.as_ref().or(progress.start.as_ref());
-        let snapshot = self.bench.snapshot(cx, &mut progress.job, previous)?;
-        progress.saving = Saving::NothingNew;
-        let changed = snapshot.as_ref().is_none_or(|snapshot| !snapshot.since_previous.is_empty());
-        snapshot.into_iter().for_each(|snapshot| self.keep_work(snapshot));
-        Some(changed)
-    }
-
+    /// Takes a snapshot as the worker's. It was compared with what the last review left.
     pub(super) fn keep_work(&mut self, snapshot: Snapshot) {
         let progress = &mut self.progress;
+        progress.byproducts.note_logs(&snapshot.since_base);
         progress.survey = Survey {
             stat: Some(snapshot.stat),
             files: changes(&snapshot.since_base),
@@ -177,7 +170,14 @@ impl Steps {
     }
 
     fn after_work(&mut self, cx: &mut Cx<'_>, finished: Option<Assignment>) -> Option<Stage> {
-        let changed = self.snapshot_work(cx)?;
+        let progress = &mut self.progress;
+        let previous = progress.after_review.as_ref().or(progress.start.as_ref());
+        let snapshot = self.bench.snapshot(cx, &mut progress.job, previous)?;
+        progress.saving = Saving::NothingNew;
+        let changed = snapshot.as_ref().is_none_or(|snapshot| {
+            snapshot.since_previous.iter().any(|change| !progress.byproducts.holds(&change.path))
+        });
+        snapshot.into_iter().for_each(|snapshot| self.keep_work(snapshot));
         let empty = self.work().is_some() && self.work() == self.progress.start.as_ref();
         let progress = &mut self.progress;
         progress.checked = None;
@@ -256,7 +256,19 @@ impl Steps {
     fn after_checks(&mut self, cx: &mut Cx<'_>) -> Option<Stage> {
         // A check may format or generate files, and those are part of what is judged.
         if !self.bench.recipe.checks.is_empty() {
-            self.snapshot_work(cx)?;
+            let before = self.work().cloned();
+            if let Some(snapshot) =
+                self.bench.snapshot(cx, &mut self.progress.job, before.as_ref())?
+            {
+                self.progress.byproducts.note(&snapshot.since_previous);
+                let by_worker = std::mem::take(&mut self.progress.survey.since_review);
+                self.keep_work(snapshot);
+                let since_review = &mut self.progress.survey.since_review;
+                *since_review = match since_review.is_empty() {
+                    true => by_worker,
+                    false => format!("{by_worker}; by the checks: {since_review}"),
+                };
+            }
             self.progress.checked = Some(Checked { tree: self.work().cloned() });
             self.progress.failed_check = None;
             self.progress.check_failures = 0;
@@ -269,8 +281,9 @@ impl Steps {
         let progress = &mut self.progress;
         let after = self.bench.snapshot(cx, &mut progress.job, tree.as_ref())?;
         let differences = after.iter().flat_map(|after| &after.since_previous);
-        let (added, spoiled): (Vec<_>, Vec<_>) =
+        let (added, mut spoiled): (Vec<_>, Vec<_>) =
             differences.partition(|change| change.kind == ChangeKind::Added);
+        spoiled.retain(|change| !progress.byproducts.holds(&change.path));
         let words = quote(cx.core.text(said.summary));
         if !spoiled.is_empty() && !progress.handed_over {
             let detail = format!(
@@ -284,7 +297,9 @@ impl Steps {
             return Some(Stage::AfterWork(None));
         }
         // After a hand-over the worker may have gone on writing, and new files may be its own.
-        progress.leftovers = if progress.handed_over { String::new() } else { paths(added) };
+        let left = if progress.handed_over { Vec::new() } else { added };
+        progress.byproducts.note(left.iter().copied());
+        progress.leftovers = paths(left);
         progress.after_review = after.map(|after| after.tree);
         progress.verdict = Some(Judgement { outcome: said.outcome, summary: said.summary, tree });
         if said.outcome == ReportOutcome::Approved {
@@ -308,10 +323,7 @@ impl Steps {
     fn seal(&mut self, cx: &mut Cx<'_>, workspace: &Workspace) -> Option<Stage> {
         let state = if self.reviewer.is_some() { RunState::Approved } else { RunState::Done };
         if let Some(tree) = self.work().cloned().filter(|_| workspace.branch.is_some()) {
-            let subject = title(cx.core.text(cx.run.task));
-            let said = self.progress.answer.map(|answer| quote(cx.core.text(answer)));
-            let body = said.unwrap_or_default().replace(|c: char| c.is_control() && c != '\n', " ");
-            let message = format!("{}\n", format!("{subject}\n\n{body}").trim_end());
+            let message = commit_message(cx.core.text(cx.run.task));
             let job = || Job::Seal { workspace: workspace.clone(), tree, message };
             match cx.job(&mut self.progress.job, job)? {
                 Ok(JobOutput::Sealed(commit)) => {
@@ -326,6 +338,17 @@ impl Steps {
         }
         cx.end(state, None);
         None
+    }
+}
+
+/// The task says why; the worker's last report tells only of its last round.
+fn commit_message(task: &str) -> String {
+    let subject = title(task);
+    let whole =
+        quote(task).replace("\r\n", "\n").replace(|c: char| c.is_control() && c != '\n', " ");
+    match whole.strip_prefix(&subject).unwrap_or(&whole).trim() {
+        "" => format!("{subject}\n"),
+        body => format!("{subject}\n\n{body}\n"),
     }
 }
 

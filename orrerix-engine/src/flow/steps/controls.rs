@@ -1,7 +1,7 @@
 //! What a person can do to a Steps run, and what the run does while it rests.
 
 use super::{Assignment, Saving, Stage, Steps, write_if_long};
-use crate::core::Cx;
+use crate::core::{Cx, Life};
 use crate::flow::Conduct;
 use crate::flow::brief::Brief;
 use crate::text::quote;
@@ -138,12 +138,12 @@ impl Steps {
     }
 
     /// Takes a snapshot when the run comes to rest during the worker's turn, and another if the
-    /// worker then reports.
+    /// worker then reports or its pane closes.
     pub(super) fn save(&mut self, cx: &mut Cx<'_>) {
         self.collect_save(cx);
         let due = match self.progress.saving {
             Saving::Unsaved => true,
-            Saving::Partly => self.worker_has_reported(cx),
+            Saving::Partly => self.worker_has_stopped(cx),
             Saving::NothingNew | Saving::Ordered { .. } => false,
         };
         if due && let Some(workspace) = self.bench.workspace.as_deref() {
@@ -156,15 +156,17 @@ impl Steps {
                 workspace: workspace.clone(),
                 previous: previous.clone(),
             });
-            let whole = self.worker_has_reported(cx);
+            let whole = self.worker_has_stopped(cx);
             self.progress.saving =
                 job.map_or(Saving::NothingNew, |job| Saving::Ordered { job, whole });
         }
     }
 
-    fn worker_has_reported(&self, cx: &Cx<'_>) -> bool {
-        let turn = self.worker.pane.and_then(|pane| cx.agent(pane)?.turn.as_ref());
-        turn.is_some_and(|turn| turn.has_report())
+    fn worker_has_stopped(&self, cx: &Cx<'_>) -> bool {
+        self.worker.pane.is_none_or(|pane| {
+            let turn = cx.agent(pane).and_then(|agent| agent.turn.as_ref());
+            cx.life(pane) == Life::Closed || turn.is_some_and(|turn| turn.has_report())
+        })
     }
 
     fn collect_save(&mut self, cx: &mut Cx<'_>) {

@@ -1,7 +1,7 @@
 //! A Steps run's part of its view.
 
 use super::{Saving, Steps};
-use crate::core::Core;
+use crate::core::{Core, Life};
 use crate::text::quote;
 use crate::{CheckView, ControlKind, HandTo, ReviewView, RunState, RunView};
 
@@ -27,7 +27,12 @@ impl Steps {
         view.work.rounds.clone_from(&progress.snapshots);
         view.work.stat = progress.survey.stat;
         view.work.commit.clone_from(&progress.commit);
-        view.work.saving = matches!(progress.saving, Saving::Ordered { .. });
+        let worker = self.worker.pane.and_then(|pane| core.panes.get(pane));
+        view.work.saving = match progress.saving {
+            Saving::Ordered { .. } => true,
+            Saving::Partly => worker.is_some_and(|pane| matches!(pane.life, Life::Closing(_))),
+            Saving::NothingNew | Saving::Unsaved => false,
+        };
         view.pull_request.clone_from(&progress.pull_request);
         view.report = progress.answer.map(|answer| quote(core.text(answer)));
         view.review = progress.verdict.as_ref().map(|verdict| ReviewView {

@@ -17,12 +17,14 @@
 
 mod advance;
 mod briefs;
+mod byproducts;
 mod controls;
 mod describe;
 mod touched;
 
 use serde::{Deserialize, Serialize};
 
+use self::byproducts::Byproducts;
 use super::bench::Bench;
 use super::brief::INLINE;
 use super::{Conduct, Flow};
@@ -90,6 +92,7 @@ struct Progress {
     survey: Survey,
     /// The new files that the last review left.
     leftovers: String,
+    byproducts: Byproducts,
     /// The tree on which all checks passed, and the last check to fail since.
     checked: Option<Checked>,
     failed_check: Option<Failure>,
@@ -167,10 +170,10 @@ enum Saving {
     Unsaved,
     Ordered {
         job: JobId,
-        /// Whether the worker had reported by then.
+        /// Whether the worker could write no more by then.
         whole: bool,
     },
-    /// It was taken before the worker had reported.
+    /// It was taken while the worker could still write.
     Partly,
 }
 
@@ -328,6 +331,7 @@ impl Conduct for Steps {
             ..self.clone()
         };
         next.progress.pull_request.clone_from(&self.progress.pull_request);
+        next.progress.byproducts.clone_from(&self.progress.byproducts);
         next.earlier_tasks.push(task);
         Flow::Steps(Box::new(next))
     }

@@ -1,0 +1,292 @@
+//! Random histories. A move is chosen among what is possible at its moment, so that histories
+//! reach deep states, and it still means something after proptest has dropped the moves before it.
+
+use std::num::{NonZeroU32, NonZeroU64};
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::{collection, option};
+
+use super::world::Owed;
+use super::{World, literal, sample};
+use crate::{
+    ApprovalMode, Attempt, Control, ControlKind, Event, Exit, GroupSpec, HandTo, HoldReason,
+    Intent, Message, OnLimit, PaneId, PaneRole, Report, ReportOutcome, Role, RunOptions, Signal,
+    Span, StartMode, StepsSpec, Timestamp, ToolCall, Usage,
+};
+
+/// One thing that an agent, a person, the host or time does.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Move {
+    /// The host does all that it has been asked.
+    Settle,
+    /// The host does one of those things.
+    Answer(Index),
+    /// One of those things fails.
+    Fail(Index),
+    /// Whoever has the turn ends it well, or with findings or a failed check.
+    Proceed {
+        /// Whether it goes well.
+        well: bool,
+        /// Whether a worker changes a file first.
+        edits: bool,
+    },
+    /// Some agent calls a tool, whether or not it should.
+    Call(Index, ToolCall),
+    /// Some pane gives a signal.
+    Signal(Index, Signal),
+    /// Some agent tries to write outside its workspace.
+    Attempt(Index),
+    /// A file changes.
+    Edit(&'static str),
+    /// The worktree is deleted.
+    LoseWorktree,
+    /// The person does something, whether or not it applies.
+    Control(Control),
+    /// The person does what the run asks of them.
+    Help,
+    /// A frontend shows the panes, or ceases to.
+    Show(bool),
+    /// Time passes, and no tick is sent until it has.
+    Wait(Span),
+    /// The host is killed, and comes back after a while.
+    Crash(Span),
+}
+
+/// Runs with any steps, checks and limits, in repositories and plain folders.
+pub fn specs() -> impl Strategy<Value = (GroupSpec, StepsSpec)> {
+    let seldom = |odds| proptest::bool::weighted(odds);
+    let steps =
+        (seldom(0.3), seldom(0.15), seldom(0.2), 1..=3_u32, 0..3_usize, seldom(0.2), seldom(0.2));
+    let limits = (
+        select(vec![1, 2, 4, 4]),
+        select(vec!["5m", "90m", "4h"]),
+        option::weighted(0.3, select(vec!["30s", "10m"])),
+        option::weighted(0.2, 2..6_u32),
+        option::weighted(0.3, 500..3_000_u64),
+        select(OnLimit::ALL),
+        select(StartMode::ALL),
+    );
+    (steps, limits).prop_map(|(steps, limits)| {
+        let (plan, approve_plan, no_review, rounds, checks, setup, plain) = steps;
+        let (agents, time, idle, spawns, tokens, on_limit, mode) = limits;
+        let (mut group, mut steps) = sample(RunOptions {
+            plan: Some(plan),
+            approve_plan: Some(approve_plan),
+            no_review: Some(no_review),
+            rounds: rounds.try_into().ok(),
+            check: Some(["make lint", "make test"].map(literal).into_iter().take(checks).collect()),
+            max_agents: u32::try_into(agents).ok(),
+            time_bound: Some(literal(time)),
+            idle_kill: idle.map(literal),
+            max_spawns_per_hour: spawns.and_then(NonZeroU32::new),
+            max_tokens: tokens.and_then(NonZeroU64::new),
+            on_limit: Some(on_limit),
+            approval_mode: Some(mode),
+            ..RunOptions::default()
+        });
+        steps.recipe.setup.extend(setup.then(|| literal("make deps")));
+        group.project.base.take_if(|_| plain);
+        (group, steps)
+    })
+}
+
+/// Histories of this many moves.
+pub fn moves(count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<Move>> {
+    let some = any::<Index>;
+    let spans = || select(vec![1, 45, 400, 3_700, 20_000]).prop_map(Span::seconds);
+    let one = prop_oneof![
+        20 => Just(Move::Settle),
+        12 => some().prop_map(Move::Answer),
+        1 => some().prop_map(Move::Fail),
+        22 => (any::<bool>(), proptest::bool::weighted(0.8)).prop_map(|(well, edits)| Move::Proceed { well, edits }),
+        4 => (some(), calls()).prop_map(|(pane, call)| Move::Call(pane, call)),
+        9 => (some(), signals()).prop_map(|(pane, signal)| Move::Signal(pane, signal)),
+        3 => some().prop_map(Move::Attempt),
+        2 => select(vec!["src/login.rs", "tests/login.rs", "new.txt"]).prop_map(Move::Edit),
+        1 => prop_oneof![Just(Move::LoseWorktree), any::<bool>().prop_map(Move::Show)],
+        7 => controls().prop_map(Move::Control),
+        12 => Just(Move::Help),
+        4 => spans().prop_map(Move::Wait),
+        2 => spans().prop_map(Move::Crash),
+    ];
+    collection::vec(one, count)
+}
+
+fn calls() -> impl Strategy<Value = ToolCall> {
+    let report = |outcome: &str| {
+        ToolCall::Report(Report {
+            outcome: outcome.to_owned(),
+            summary: "Words".to_owned(),
+            pull_request: None,
+        })
+    };
+    let mut calls = ["done", "blocked", "approved", "request-changes", "LGTM"].map(report).to_vec();
+    calls.push(ToolCall::Message(Message { text: "A question".to_owned() }));
+    select(calls)
+}
+
+fn signals() -> impl Strategy<Value = Signal> {
+    let words = || "Words".to_owned();
+    select(vec![
+        Signal::Session(literal("session")),
+        Signal::SessionLost,
+        Signal::Active,
+        Signal::TurnEnded,
+        Signal::TurnEnded,
+        Signal::TurnEnded,
+        Signal::Dialog(words()),
+        Signal::DialogClosed,
+        Signal::Failed(words()),
+        Signal::UsageLimit { words: words(), resets_at: None },
+        Signal::UsageLimit { words: words(), resets_at: Some(Timestamp(1_800_003_000_000)) },
+        Signal::Used(Usage { input: 900, output: 100, cache_write: 0, cache_read: 50_000 }),
+        Signal::Exited(Exit { code: Some(1), tail: words() }),
+    ])
+}
+
+fn controls() -> impl Strategy<Value = Control> {
+    let common = select(vec![
+        Control::Pause,
+        Control::Resume { agent: None },
+        Control::Resume { agent: Some(literal("other")) },
+        Control::Note { text: literal("A note") },
+        Control::Hand { to: HandTo::Worker },
+        Control::Hand { to: HandTo::Reviewer },
+        Control::Close { pane: None },
+        Control::Approve { request: None },
+        Control::Reject { request: None, why: None },
+        Control::Mode { mode: ApprovalMode::Default },
+        Control::FollowUp { task: literal("More") },
+        Control::Restore { round: None, force: true },
+        Control::Restore { round: Some(0), force: true },
+        Control::Dismiss,
+    ]);
+    prop_oneof![30 => common, 1 => Just(Control::Stop)]
+}
+
+impl World {
+    /// Makes a move, as far as it is possible now.
+    pub fn play(&mut self, one: Move) {
+        let panes: Vec<PaneId> = self.programs.keys().copied().collect();
+        let pane = |which: Index| (!panes.is_empty()).then(|| *which.get(&panes));
+        let event = match one {
+            Move::Settle => return self.settle(),
+            Move::Answer(which) => {
+                return self.next_owed(which).into_iter().for_each(|it| self.answer(it));
+            }
+            Move::Fail(which) => self.next_owed(which).and_then(|owed| self.failure(owed)),
+            Move::Proceed { well, edits } => self.proceed(well, edits),
+            Move::Call(which, call) => pane(which).map(|pane| Event::Call(pane, call)),
+            Move::Signal(which, signal) => pane(which).map(|pane| Event::Signal(pane, signal)),
+            Move::Attempt(which) => {
+                pane(which).map(|pane| Event::Attempt(pane, Box::new(stray_edit())))
+            }
+            Move::Edit(name) => return self.files.edit(name),
+            Move::LoseWorktree => return self.files.lose(),
+            Move::Control(control) => Some(Event::Control(self.run, control)),
+            Move::Help => return self.help(),
+            Move::Show(shown) => Some(Event::Shown(shown)),
+            Move::Wait(span) => {
+                self.now = self.now + span;
+                Some(Event::Tick)
+            }
+            Move::Crash(downtime) => return self.crash(downtime),
+        };
+        if let Some(event) = event {
+            let _ = self.send(event);
+        }
+    }
+
+    /// Takes something that is owed. Each pane's answers keep their order, and so do the jobs'.
+    fn next_owed(&mut self, which: Index) -> Option<Owed> {
+        let lane = |owed: &Owed| (owed.pane(), matches!(owed, Owed::Job(_)));
+        let chosen = lane(self.owed.get(which.index(self.owed.len().max(1)))?);
+        self.owed.remove(self.owed.iter().position(|owed| lane(owed) == chosen)?)
+    }
+
+    fn failure(&mut self, owed: Owed) -> Option<Event> {
+        let why = "It failed".to_owned();
+        Some(match owed {
+            Owed::Opened(pane) => Event::Signal(pane, Signal::OpenFailed(why)),
+            Owed::Delivered(pane, delivery) => {
+                Event::Signal(pane, Signal::Unconfirmed { delivery, screen: why })
+            }
+            Owed::Job(order) => Event::Worked(order.run, order.id, Box::new(Err(why))),
+            Owed::Exited(_) | Owed::Errand(_) => {
+                self.owed.push_back(owed);
+                return None;
+            }
+        })
+    }
+
+    fn proceed(&mut self, well: bool, edits: bool) -> Option<Event> {
+        let view = self.view();
+        let pane =
+            view.panes.iter().find(|pane| pane.working && self.programs.contains_key(&pane.id))?;
+        let outcome = match pane.role {
+            PaneRole::Command(_) => {
+                let exit = Exit { code: Some(i32::from(!well)), tail: "Output".to_owned() };
+                return Some(Event::Signal(pane.id, Signal::Exited(exit)));
+            }
+            PaneRole::Agent(Role::Reviewer) if well => ReportOutcome::Approved,
+            PaneRole::Agent(Role::Reviewer) => ReportOutcome::RequestChanges,
+            PaneRole::Agent(role) => {
+                if edits && role == Role::Worker {
+                    self.files.edit("src/login.rs");
+                }
+                ReportOutcome::Done
+            }
+        };
+        Some(Event::Call(pane.id, ToolCall::Report(Report::new(outcome, "Words"))))
+    }
+
+    fn help(&mut self) {
+        let view = self.view();
+        let Some(hold) = &view.hold else { return };
+        let working = view.panes.iter().find(|pane| pane.working).map(|pane| pane.id);
+        if hold.reason == HoldReason::CannotOpen {
+            let _ = self.control(Control::Close { pane: None });
+            self.wait(Span::minutes(60));
+        }
+        let _ = self.send(match (view.requests.first(), working) {
+            _ if view.controls.contains(&ControlKind::Resume) => {
+                Event::Control(self.run, Control::Resume { agent: None })
+            }
+            (Some(request), _) => {
+                Event::Control(self.run, Control::Approve { request: Some(request.id) })
+            }
+            (None, Some(pane)) => Event::Signal(pane, Signal::DialogClosed),
+            (None, None) => Event::Tick,
+        });
+    }
+
+    /// Stops all faults: the host, the agents and the person each do their part, for at most 100
+    /// rounds. Any run should end well before that.
+    pub fn cooperate(&mut self) {
+        for _ in 0..100 {
+            self.settle();
+            if self.view().state.has_ended() {
+                return;
+            }
+            self.play(if self.view().hold.is_some() {
+                Move::Help
+            } else {
+                Move::Proceed { well: true, edits: true }
+            });
+        }
+    }
+}
+
+fn stray_edit() -> Attempt {
+    Attempt {
+        tool: "Write".to_owned(),
+        intent: Intent::Edit(vec!["/etc/motd".into()]),
+        digest: String::new(),
+        cwd: "/repo".into(),
+        home: None,
+        scratch: Vec::new(),
+        patience: Span::minutes(5),
+    }
+}

@@ -1,0 +1,15 @@
+//! The engine from outside: events in, actions out.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "these are tests")]
+
+mod approvals;
+mod briefs;
+mod checks;
+mod controls;
+mod driver;
+mod holds;
+mod properties;
+mod restarts;
+mod specs;
+mod support;
+mod transcripts;

@@ -1,0 +1,84 @@
+//! Arbitrary histories. The invariants themselves are `testing::Violation`'s variants.
+
+use std::collections::BTreeSet;
+
+use orrerix_engine::testing::{World, moves, specs};
+use orrerix_engine::{Event, Group, HoldReason, Record, RunState, Timestamp};
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+
+proptest! {
+    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn invariants_hold_and_every_run_ends_once_the_faults_stop(
+        (group, steps) in specs(),
+        moves in moves(0..80),
+    ) {
+        let mut world = World::start(group, steps);
+        moves.into_iter().for_each(|one| world.play(one));
+        world.cooperate();
+        let last: Vec<_> = world.history().iter().rev().take(12).rev().map(|step| &step.event).collect();
+        prop_assert_eq!(world.violation(), None, "after {:?}", last);
+        prop_assert!(world.view().state.has_ended(), "{:?}", world.view().hold);
+    }
+
+    #[test]
+    fn neither_extra_ticks_nor_a_snapshot_and_restore_change_the_outcome(
+        (group, steps) in specs(),
+        moves in moves(0..50),
+    ) {
+        let mut world = World::start(group.clone(), steps);
+        moves.into_iter().for_each(|one| world.play(one));
+
+        prop_assert_eq!(world.violation(), None);
+
+        let mut twin = Group::new(world.group().id(), group, "/data/runs".into());
+        let mut before = world.history()[0].at;
+        for step in world.history() {
+            let mut actions = Vec::new();
+            // No host sends ticks while it is down.
+            if step.event != Event::Restarted {
+                for third in 0..=3 {
+                    let at = Timestamp(before.0 + (step.at.0 - before.0) * third / 3);
+                    actions.extend(twin.handle(at, Event::Tick).actions);
+                }
+            }
+            let outcome = twin.handle(step.at, step.event.clone());
+            actions.extend(outcome.actions);
+            prop_assert_eq!(&outcome.reply, &step.outcome.reply);
+            prop_assert_eq!(&actions, &step.outcome.actions);
+
+            let stored = serde_json::to_string(&twin.snapshot()).unwrap();
+            let mut records: Vec<Record> = serde_json::from_str(&stored).unwrap();
+            records.reverse();
+            twin = Group::restore(records, "/data/runs".into()).unwrap();
+            before = step.at;
+        }
+        prop_assert_eq!(&twin, world.group());
+    }
+}
+
+/// The properties above prove little about a state that no history reaches.
+#[test]
+fn random_histories_reach_every_state_and_every_hold() {
+    let mut runner = TestRunner::deterministic();
+    let mut states: BTreeSet<_> = RunState::ALL.iter().collect();
+    let mut holds: BTreeSet<_> = HoldReason::ALL.iter().collect();
+    for _ in 0..2_000 {
+        let ((group, steps), moves) =
+            (specs(), moves(40..80)).new_tree(&mut runner).unwrap().current();
+        let mut world = World::start(group, steps);
+        for one in moves {
+            world.play(one);
+            let view = world.view();
+            states.remove(&view.state);
+            holds.retain(|reason| view.hold.as_ref().is_none_or(|hold| hold.reason != **reason));
+        }
+        if states.is_empty() && holds.is_empty() {
+            return;
+        }
+    }
+    panic!("never reached: {states:?} {holds:?}");
+}
