@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::textual::words;
 use crate::{
     AgentSpec, ApprovalMode, Attempt, DeliveryId, ErrandId, JobId, JobResult, Note, PaneId,
-    RequestId, RunId, SessionId, StepsSpec, Task, Timestamp, ToolCall, Usage,
+    RequestId, RunId, SessionId, StepsSpec, Task, Timestamp, ToolCall, TreeId, Usage,
 };
 
 /// The one input of [`Group::handle`](crate::Group::handle).
@@ -44,6 +44,18 @@ words! {
         /// To the reviewer, without waiting for the worker's report.
         Reviewer = "reviewer",
     }
+}
+
+/// Which snapshot to put back.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum RestoreTo {
+    /// The worker's last.
+    Work,
+    /// The worker's last in this round. Round 0 is the content before any work.
+    Round(u32),
+    /// Any that the journal names.
+    Tree(TreeId),
 }
 
 /// What a person can do to a run.
@@ -99,8 +111,8 @@ pub enum Control {
     },
     /// Put a snapshot back into the workspace of a held or ended run.
     Restore {
-        /// The work as it stood in this round, if not the worker's last snapshot.
-        round: Option<u32>,
+        /// Which snapshot.
+        to: RestoreTo,
         /// Needed where the workspace is the person's own folder.
         force: bool,
     },

@@ -80,7 +80,6 @@ pub enum Fact {
 
 impl fmt::Display for Fact {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let short = |id: &str| id.chars().take(10).collect::<String>();
         match self {
             Self::Started { title } => write!(f, "started: {title}"),
             Self::Prepared { dir, branch: Some(branch) } => write!(f, "branch {branch} in {dir}"),
@@ -99,15 +98,17 @@ impl fmt::Display for Fact {
             }
             Self::Message { role, text, .. } => write!(f, "message from the {role}: {text}"),
             Self::Closed { role, .. } => write!(f, "{role} closed"),
-            Self::Snapshot { tree, stat } => write!(f, "snapshot {}: {stat}", short(tree.as_str())),
+            Self::Snapshot { tree, stat } => write!(f, "snapshot {tree:.10}: {stat}"),
             Self::Running { purpose, command, .. } => write!(f, "{purpose} running: {command}"),
             Self::Ran { purpose, command, passed } => {
                 write!(f, "{purpose} {}: {command}", if *passed { "passed" } else { "failed" })
             }
             Self::Sealed { commit } => {
-                write!(f, "the branch holds the work at {}", short(commit.as_str()))
+                write!(f, "the branch holds the work at {commit:.10}")
             }
-            Self::Restored { replaced } => write!(f, "restored; it replaced tree {replaced}"),
+            Self::Restored { replaced } => {
+                write!(f, "restored; what it replaced is snapshot {replaced:.10}")
+            }
             Self::Requested { request, text } => write!(f, "request {request}: {text}"),
             Self::Answered { request, approved } => {
                 write!(f, "request {request} {}", if *approved { "approved" } else { "rejected" })

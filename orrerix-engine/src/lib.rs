@@ -1,4 +1,71 @@
 //! The rules of orrerix, as a state machine with no input or output of its own.
+//!
+//! A [`Group`] takes an [`Event`] and the time, and gives an [`Outcome`]: a reply, the
+//! [`Action`]s to carry out, facts for the journal, and the records that changed. The host owns
+//! everything else: terminals, git, storage and the clock.
+//!
+//! # A host in one loop
+//!
+//! 1. Call [`Group::handle`].
+//! 2. Store the changed [records](Group::record) and the journal, in one transaction.
+//! 3. Reply, and carry out the actions. What comes of them is the next events.
+//! 4. Send [`Event::Tick`] at [`Group::deadline`], unless something else happens first.
+//!
+//! This host has a plain folder that it takes no snapshots of, and agents that answer at once:
+//!
+//! ```
+//! use std::collections::VecDeque;
+//!
+//! use orrerix_engine::*;
+//!
+//! let project = Project { root: "/notes".into(), base: None };
+//! let (task, cli) = ("Fix the typos".parse()?, "my-agent".parse()?);
+//! let (spec, steps) = RunOptions::default().complete(task, project, Recipe::default(), Some(cli))?;
+//! let mut group = Group::new(GroupId(1), spec, "/documents".into());
+//!
+//! let now = Timestamp(0);
+//! let mut events = VecDeque::from([Event::Start(Box::new(steps))]);
+//! while let Some(event) = events.pop_front() {
+//!     for action in group.handle(now, event).actions {
+//!         match action {
+//!             Action::Work(order) => {
+//!                 let dir = order.project.root;
+//!                 let workspace = Workspace { dir, branch: None, git_dirs: vec![], base_tree: None };
+//!                 let made = JobOutput::Prepared { workspace, rebuilt: false, remarks: vec![] };
+//!                 events.push_back(Event::Worked(order.run, order.id, Box::new(Ok(made))));
+//!             }
+//!             Action::Open(launch) => {
+//!                 let Program::Agent(agent) = launch.program else { continue };
+//!                 let outcome = match agent.role {
+//!                     Role::Reviewer => ReportOutcome::Approved,
+//!                     _ => ReportOutcome::Done,
+//!                 };
+//!                 let report = ToolCall::Report(Report::new(outcome, "No typos are left."));
+//!                 events.push_back(Event::Call(launch.pane, report));
+//!             }
+//!             Action::Close(pane) => {
+//!                 events.push_back(Event::Signal(pane, Signal::Exited(Exit::default())));
+//!             }
+//!             Action::Write(errand, _) | Action::Announce(errand, _) => {
+//!                 events.push_back(Event::ErrandDone(errand));
+//!             }
+//!             _ => {}
+//!         }
+//!     }
+//! }
+//!
+//! let view = group.runs().next().and_then(|run| group.view(run, now));
+//! assert_eq!(view.map(|view| view.chip).as_deref(), Some("quick · approved"));
+//! assert!(group.is_settled());
+//! # Ok::<(), Invalid>(())
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `driver` | Traits for the adapters, and that loop on tokio |
+//! | `testing` | A host in memory that checks the invariants, proptest strategies, and ports in memory |
 
 mod action;
 mod core;
@@ -27,7 +94,7 @@ mod view;
 mod work;
 
 pub use self::action::{Action, AgentLaunch, Delivery, Document, Launch, Program, Purpose};
-pub use self::event::{Control, Event, Exit, HandTo, Process, Signal};
+pub use self::event::{Control, Event, Exit, HandTo, Process, RestoreTo, Signal};
 pub use self::group::{Group, Record, RecordKey, RestoreError};
 pub use self::id::{DeliveryId, ErrandId, GroupId, JobId, NoticeId, PaneId, RequestId, RunId};
 pub use self::journal::{Entry, Fact};

@@ -193,6 +193,8 @@ pub struct WorkView {
     pub stat: Option<DiffStat>,
     /// The commit at which the branch holds the finished work.
     pub commit: Option<CommitId>,
+    /// What the last restore replaced.
+    pub replaced: Option<TreeId>,
     /// Whether a snapshot is being taken although the run rests.
     pub saving: bool,
     /// The content that was last applied to the person's checkout from this workspace.

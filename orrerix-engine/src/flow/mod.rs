@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::steps::Steps;
 use crate::core::{Core, Cx};
 use crate::id::TextId;
-use crate::{AgentSpec, HandTo, JobId, Note, Refusal, RunState, RunView};
+use crate::{AgentSpec, HandTo, JobId, Note, Refusal, RestoreTo, RunState, RunView};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -39,12 +39,7 @@ pub(crate) trait Conduct {
 
     fn hand(&mut self, cx: &mut Cx<'_>, to: HandTo) -> Result<(), Refusal>;
 
-    fn restore(
-        &mut self,
-        cx: &mut Cx<'_>,
-        round: Option<u32>,
-        force: bool,
-    ) -> Result<JobId, Refusal>;
+    fn restore(&mut self, cx: &mut Cx<'_>, to: RestoreTo, force: bool) -> Result<JobId, Refusal>;
 
     /// The flow of a run that goes on where this ended one, whose task was `task`, left off.
     fn follow_up(&self, core: &Core, task: TextId) -> Flow;

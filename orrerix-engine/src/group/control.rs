@@ -19,8 +19,8 @@ impl Group {
         }
         match control {
             Control::FollowUp { task } => return self.follow_up(pass, run, &task),
-            Control::Restore { round, force } => {
-                let job = self.change(pass, run, |cx, flow| flow.restore(cx, round, force))?;
+            Control::Restore { to, force } => {
+                let job = self.change(pass, run, |cx, flow| flow.restore(cx, to, force))?;
                 return Ok(Reply::Working(job));
             }
             Control::Close { pane } => self.change(pass, run, |cx, _| cx.close_by_hand(pane))?,

@@ -11,8 +11,8 @@ use super::world::Owed;
 use super::{World, literal, sample};
 use crate::{
     ApprovalMode, Attempt, Control, ControlKind, Event, Exit, GroupSpec, HandTo, HoldReason,
-    Intent, Message, OnLimit, PaneId, PaneRole, Report, ReportOutcome, Role, RunOptions, Signal,
-    Span, StartMode, StepsSpec, Timestamp, ToolCall, Usage,
+    Intent, Message, OnLimit, PaneId, PaneRole, Report, ReportOutcome, RestoreTo, Role, RunOptions,
+    Signal, Span, StartMode, StepsSpec, Timestamp, ToolCall, Usage,
 };
 
 /// One thing that an agent, a person, the host or time does.
@@ -159,8 +159,8 @@ fn controls() -> impl Strategy<Value = Control> {
         Control::Reject { request: None, why: None },
         Control::Mode { mode: ApprovalMode::Default },
         Control::FollowUp { task: literal("More") },
-        Control::Restore { round: None, force: true },
-        Control::Restore { round: Some(0), force: true },
+        Control::Restore { to: RestoreTo::Work, force: true },
+        Control::Restore { to: RestoreTo::Round(0), force: true },
         Control::Dismiss,
     ]);
     prop_oneof![30 => common, 1 => Just(Control::Stop)]

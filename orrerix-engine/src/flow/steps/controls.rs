@@ -5,7 +5,7 @@ use crate::core::{Cx, Life};
 use crate::flow::Conduct;
 use crate::flow::brief::Brief;
 use crate::text::quote;
-use crate::{Fact, HandTo, Job, JobId, JobOutput, Note, Refusal, Role};
+use crate::{Fact, HandTo, Job, JobId, JobOutput, Note, Refusal, RestoreTo, Role};
 
 /// How many notes a run keeps. A new session is given them all.
 const NOTES: usize = 100;
@@ -80,7 +80,7 @@ impl Steps {
     pub(super) fn order_restore(
         &mut self,
         cx: &mut Cx<'_>,
-        round: Option<u32>,
+        to: RestoreTo,
         force: bool,
     ) -> Result<JobId, Refusal> {
         let refuse = |why: &str| Refusal::NotNow(why.to_owned());
@@ -89,10 +89,11 @@ impl Steps {
         } else if self.progress.restoring.is_some() {
             return Err(refuse("a restore is under way"));
         }
-        let tree = match round {
-            None => self.work().or(self.progress.start.as_ref()),
-            Some(0) => self.progress.start.as_ref(),
-            Some(round) => self.progress.snapshots.get(round as usize - 1),
+        let tree = match &to {
+            RestoreTo::Work => self.work().or(self.progress.start.as_ref()),
+            RestoreTo::Round(0) => self.progress.start.as_ref(),
+            RestoreTo::Round(round) => self.progress.snapshots.get(*round as usize - 1),
+            RestoreTo::Tree(tree) => Some(tree),
         };
         let (tree, workspace) = tree.zip(self.bench.workspace.as_deref()).ok_or_else(|| {
             refuse(&match self.progress.snapshots.len() {
@@ -104,7 +105,7 @@ impl Steps {
         })?;
         if workspace.branch.is_none() && !force {
             return Err(refuse(
-                "this would replace files in your own folder; force it to go ahead",
+                "this would replace files in your own folder; add --force to go ahead",
             ));
         }
         let mut job = None;
@@ -119,6 +120,7 @@ impl Steps {
         let tree = self.progress.restoring.take().map(|(_, tree)| tree);
         // Whoever asked for it is told of a failure, and the run stays as it was.
         let Ok(JobOutput::Restored { replaced }) = result else { return };
+        self.progress.replaced = Some(replaced.clone());
         cx.record(Fact::Restored { replaced });
         self.bench.latest = tree;
         let judging = !matches!(self.progress.stage, Stage::Baseline | Stage::Work(_));

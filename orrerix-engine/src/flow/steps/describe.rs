@@ -25,6 +25,7 @@ impl Steps {
         }
         view.work.start.clone_from(&progress.start);
         view.work.rounds.clone_from(&progress.snapshots);
+        view.work.replaced.clone_from(&progress.replaced);
         view.work.stat = progress.survey.stat;
         view.work.commit.clone_from(&progress.commit);
         let worker = self.worker.pane.and_then(|pane| core.panes.get(pane));

@@ -33,7 +33,7 @@ use crate::id::TextId;
 use crate::text::{self, slug};
 use crate::{
     AgentSpec, CommitId, DiffStat, HandTo, JobId, Note, PaneId, Refusal, ReportOutcome, RequestId,
-    Role, Rounds, RunState, RunView, SessionId, StepSpec, StepsSpec, TreeId,
+    RestoreTo, Role, Rounds, RunState, RunView, SessionId, StepSpec, StepsSpec, TreeId,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -105,6 +105,8 @@ struct Progress {
     commit: Option<CommitId>,
     saving: Saving,
     restoring: Option<(JobId, TreeId)>,
+    /// What the last restore replaced.
+    replaced: Option<TreeId>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -312,13 +314,8 @@ impl Conduct for Steps {
         self.hand_over(cx, to)
     }
 
-    fn restore(
-        &mut self,
-        cx: &mut Cx<'_>,
-        round: Option<u32>,
-        force: bool,
-    ) -> Result<JobId, Refusal> {
-        self.order_restore(cx, round, force)
+    fn restore(&mut self, cx: &mut Cx<'_>, to: RestoreTo, force: bool) -> Result<JobId, Refusal> {
+        self.order_restore(cx, to, force)
     }
 
     fn follow_up(&self, core: &Core, task: TextId) -> Flow {
