@@ -255,7 +255,7 @@ impl World {
         self.send_and_settle(Event::Control(self.run, control))
     }
 
-    fn to_pane(
+    fn send_from(
         &mut self,
         role: Role,
         event: impl FnOnce(PaneId) -> Event,
@@ -269,7 +269,7 @@ impl World {
     /// # Errors
     /// If the group refuses.
     pub fn signal(&mut self, role: Role, signal: Signal) -> Result<Reply, Refusal> {
-        self.to_pane(role, |pane| Event::Signal(pane, signal))
+        self.send_from(role, |pane| Event::Signal(pane, signal))
     }
 
     /// Calls a tool as the role's agent, and settles.
@@ -277,7 +277,7 @@ impl World {
     /// # Errors
     /// If the group refuses.
     pub fn call(&mut self, role: Role, call: ToolCall) -> Result<Reply, Refusal> {
-        self.to_pane(role, |pane| Event::Call(pane, call))
+        self.send_from(role, |pane| Event::Call(pane, call))
     }
 
     /// Reports as the role's agent, and settles.
