@@ -1,0 +1,87 @@
+//! Paths as git gives them, and the few things that we do to files ourselves.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::error::{About, Result};
+
+pub(crate) fn path_of(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+pub(crate) fn bytes_of(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
+}
+
+/// The fields of a list in git's `-z` format.
+pub(crate) fn fields(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+    list.split(|byte| *byte == 0).filter(|field| !field.is_empty())
+}
+
+/// Paths as a list in git's `-z` format.
+pub(crate) fn list_of(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<u8> {
+    let mut list = Vec::new();
+    for path in paths {
+        list.extend(bytes_of(path.as_ref()));
+        list.push(0);
+    }
+    list
+}
+
+/// The folders above a relative path, innermost first.
+pub(crate) fn parents(path: &Path) -> impl Iterator<Item = &Path> {
+    path.ancestors().skip(1).filter(|parent| !parent.as_os_str().is_empty())
+}
+
+/// The outermost file or symbolic link under `top` that stands where `path` needs a folder.
+pub(crate) fn blocker<'a>(top: &Path, path: &'a Path) -> Option<&'a Path> {
+    let blocks = |parent: &&Path| top.join(parent).symlink_metadata().is_ok_and(|it| !it.is_dir());
+    parents(path).filter(blocks).last()
+}
+
+/// What is at `path` under `top`, without following any symbolic link on the way.
+pub(crate) fn look(top: &Path, path: &Path) -> Option<fs::Metadata> {
+    top.join(path).symlink_metadata().ok().filter(|_| blocker(top, path).is_none())
+}
+
+/// Whether `path` under `top` is something that git stores as a blob.
+pub(crate) fn is_blob(top: &Path, path: &Path) -> bool {
+    look(top, path).is_some_and(|it| it.is_file() || it.is_symlink())
+}
+
+/// Turns "not found" into `None`.
+pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// What a folder holds, or nothing if it cannot be read.
+pub(crate) fn children(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+pub(crate) fn make_parent(path: &Path) -> Result<&Path> {
+    let parent = path.parent().unwrap_or(path);
+    fs::create_dir_all(parent).about("create", parent)?;
+    Ok(parent)
+}
+
+/// Writes a file so that a reader, or a crash, finds the old content or the new.
+pub(crate) fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(make_parent(path)?).about("write", path)?;
+    file.write_all(content).and_then(|()| file.as_file().sync_data()).about("write", path)?;
+    file.persist(path).map(drop).about("write", path)
+}
+
+/// Waits for a lock that other threads and processes respect. It is held until the file is dropped.
+pub(crate) fn lock(path: &Path) -> Result<File> {
+    make_parent(path)?;
+    let file = File::options().create(true).append(true).open(path).about("open", path)?;
+    file.lock().about("lock", path)?;
+    Ok(file)
+}

@@ -1,0 +1,111 @@
+//! A workspace that stands, and its snapshots.
+
+use std::fs;
+use std::path::PathBuf;
+
+use gix::refs::transaction::PreviousValue;
+use orrerix_engine::{FileChange, GroupId, Snapshot, TreeId};
+
+use crate::compare::{differences, measure};
+use crate::error::{About, Result};
+use crate::files::{self, blocker, fields, is_blob, list_of, path_of};
+use crate::repo::Repo;
+use crate::scan::{Scope, scan};
+use crate::switch::switch;
+
+/// The note that lists [`Scope::copies`].
+pub(crate) const COPIES: &str = "copies";
+/// The note that lists [`Scope::pinned`]: files that were restored although git ignores them.
+const PINNED: &str = "pinned";
+
+/// A worktree, or a plain folder with its private repository.
+pub(crate) struct Site<'a> {
+    pub(crate) repo: Repo<'a>,
+    pub(crate) scope: Scope,
+    group: GroupId,
+    notes: PathBuf,
+}
+
+/// How the names of the refs start that keep a group's snapshots from being collected. They name
+/// trees, so that no log, graph or list of branches shows them.
+pub(crate) fn snapshot_refs(group: GroupId) -> String {
+    format!("refs/orrerix/{group}/")
+}
+
+impl<'a> Site<'a> {
+    pub(crate) fn new(
+        repo: Repo<'a>,
+        group: GroupId,
+        notes: PathBuf,
+        scope: Scope,
+    ) -> Result<Self> {
+        let mut site = Self { repo, scope, group, notes };
+        site.scope.copies.extend(site.read_note(COPIES)?);
+        site.scope.pinned.extend(site.read_note(PINNED)?);
+        Ok(site)
+    }
+
+    fn read_note(&self, name: &str) -> Result<Vec<PathBuf>> {
+        let path = self.notes.join(name);
+        let list = files::if_present(fs::read(&path)).about("read", &path)?.unwrap_or_default();
+        Ok(fields(&list).map(|it| path_of(it).to_owned()).collect())
+    }
+
+    /// The content now. Nothing keeps the tree alive.
+    pub(crate) fn content(&self) -> Result<TreeId> {
+        scan(&self.repo, &self.scope)
+    }
+
+    pub(crate) fn keep(&self, tree: &TreeId) -> Result<()> {
+        let name = format!("{}{tree}", snapshot_refs(self.group));
+        let by_gix = || {
+            let id = gix::ObjectId::from_hex(tree.as_str().as_bytes()).ok()?;
+            self.repo.native()?.reference(name.as_str(), id, PreviousValue::Any, "").ok()
+        };
+        if by_gix().is_none() {
+            self.repo.call("update-ref").args([&name, tree.as_str()]).run()?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn snapshot(&self, base: &TreeId, previous: &TreeId) -> Result<Snapshot> {
+        let tree = self.content()?;
+        self.keep(&tree)?;
+        let (since_base, stat) = measure(&self.repo, base, &tree)?;
+        let since_previous = if previous == base {
+            since_base.clone()
+        } else {
+            differences(&self.repo, previous, &tree)?.into_iter().map(FileChange::from).collect()
+        };
+        Ok(Snapshot { tree, since_previous, since_base, stat })
+    }
+
+    /// Makes the files equal `tree`, and gives the snapshot of what they were. That includes any
+    /// ignored file in whose place `tree` has one.
+    pub(crate) fn restore(&mut self, tree: &TreeId) -> Result<TreeId> {
+        let top = &self.repo.at.dir;
+        let mut replaced = self.content()?;
+        let mut plan = differences(&self.repo, &replaced, tree)?;
+        if !plan.is_empty() {
+            let mut scope = self.scope.clone();
+            let touched = plan.iter().map(|it| blocker(top, &it.path).unwrap_or(&it.path));
+            scope.pinned.extend(touched.map(PathBuf::from));
+            replaced = scan(&self.repo, &scope)?;
+            plan = differences(&self.repo, &replaced, tree)?;
+        }
+        self.keep(&replaced)?;
+        switch(&self.repo, &plan, tree)?;
+
+        // Later snapshots must see the restored files that are neither tracked nor unignored.
+        let unseen = differences(&self.repo, &self.content()?, tree)?;
+        let unseen = unseen.iter().filter(|it| it.kind != orrerix_engine::ChangeKind::Deleted);
+        let known = self.scope.pinned.len();
+        self.scope
+            .pinned
+            .extend(unseen.map(|it| it.path.to_path_buf()).filter(|it| is_blob(top, it)));
+        if self.scope.pinned.len() > known {
+            files::replace(&self.notes.join(PINNED), &list_of(&self.scope.pinned))?;
+        }
+        Ok(replaced)
+    }
+}
