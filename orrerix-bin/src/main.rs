@@ -1,2 +1,35 @@
-//! x
-fn main() {}
+//! The `orrerix` command: a daemon that owns panes and runs, and the commands that talk to it.
+
+mod args;
+mod client;
+mod commands;
+mod context;
+mod daemon;
+mod demo;
+mod failure;
+mod protocol;
+mod terminal;
+
+use std::process::ExitCode;
+
+use crate::args::{Command, DaemonCommand};
+use crate::context::Context;
+use crate::failure::{Exit, Failure};
+
+fn main() -> ExitCode {
+    orrerix_pty::intercept();
+    let args = args::parse();
+    let result = match args.command {
+        Command::Report(words) => return words.answer("report"),
+        Command::Tool(words) => return words.answer("tool"),
+        Command::ScriptedAgent => demo::agent::serve(),
+        Command::Daemon(DaemonCommand::Serve { detach }) => daemon::serve(detach),
+        command => Context::new(args.dir, args.json).and_then(|context| {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+            runtime.block_on(commands::dispatch(&context, command))
+        }),
+    };
+    result.unwrap_or_else(Failure::report).into()
+}
+
+type Result<T = Exit> = std::result::Result<T, Failure>;

@@ -1,0 +1,271 @@
+//! The command line.
+
+mod run;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::error::ErrorKind;
+use clap::{Parser, Subcommand};
+use orrerix_engine::{AgentSpec, ApprovalMode, HandTo, Note};
+
+pub(crate) use self::run::{Instructions, RunArgs};
+
+/// Has the agent CLIs you already use plan, do and review one coding task, in real terminals,
+/// until it is approved or needs you.
+#[derive(Debug, Parser)]
+#[command(name = "orrerix", version, max_term_width = 100, after_help = AFTER_HELP)]
+pub(crate) struct Args {
+    /// Act as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, display_order = 900)]
+    pub(crate) dir: Option<PathBuf>,
+    /// Print one JSON document on stdout
+    #[arg(long, global = true, display_order = 901)]
+    pub(crate) json: bool,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+const AFTER_HELP: &str = "New here? `orrerix demo` shows a whole run and needs no account.";
+
+/// A run that a command only reads.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Read {
+    /// A run's id, or the start of one [default: this project's newest run]
+    pub(crate) run: Option<String>,
+}
+
+/// A run that a command changes.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Changed {
+    /// A run's id, or the start of one [default: this project's only run that qualifies]
+    pub(crate) run: Option<String>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Watch a scripted agent mend a scratch project; needs no account
+    Demo,
+    /// Have a task planned, done and reviewed, and follow it until it ends or needs you
+    Run(Box<RunArgs>),
+    /// List the runs that have not ended, in every project
+    List {
+        /// Also list the runs that have ended
+        #[arg(long)]
+        all: bool,
+    },
+    /// Show where a run stands
+    Status(Read),
+    /// Follow a run until it ends or needs you
+    Wait(Read),
+    /// Print what has happened in a run
+    Log {
+        #[command(flatten)]
+        run: Read,
+        /// Go on printing until the run ends or needs you
+        #[arg(long, short)]
+        follow: bool,
+    },
+    /// Show what needs you: holds, requests and endings
+    Inbox {
+        /// Take the endings off the list
+        #[arg(long)]
+        clear: bool,
+    },
+    /// See and type into a run's panes
+    Attach {
+        #[command(flatten)]
+        run: Read,
+        /// Stay on this role's pane, and do not follow the turn
+        #[arg(long)]
+        role: Option<String>,
+    },
+    /// Print the text of a pane, open or closed
+    Screen {
+        #[command(flatten)]
+        run: Read,
+        /// planner, worker, reviewer, setup or check [default: the pane that has the turn]
+        #[arg(long)]
+        role: Option<String>,
+    },
+    /// Interrupt a run's agent, stop its clocks and hold it
+    Pause(Changed),
+    /// Let a held run go on, with its time and tokens granted afresh
+    Resume {
+        #[command(flatten)]
+        run: Changed,
+        /// Give the turn to another CLI, which gets the task, the plan and the findings
+        #[arg(long, value_name = "CLI[:MODEL]")]
+        cli: Option<AgentSpec>,
+    },
+    /// End a run; its work stays where it is
+    Stop(Changed),
+    /// Tell the working agent something, and the agents of the later steps too
+    #[command(allow_missing_positional = true)]
+    Note {
+        #[command(flatten)]
+        run: Changed,
+        /// The note, or `-` to read it from stdin
+        text: OsString,
+    },
+    /// Pass the turn on without waiting for a report
+    #[command(allow_missing_positional = true)]
+    Hand {
+        #[command(flatten)]
+        run: Changed,
+        /// Who gets the turn
+        #[arg(value_parser = one_of(HandTo::ALL, HandTo::as_str))]
+        to: HandTo,
+    },
+    /// End the processes of one pane, or of all of a run's
+    Close {
+        #[command(flatten)]
+        run: Changed,
+        /// A pane's role or id
+        pane: Option<String>,
+    },
+    /// Say yes to a plan or a tool request
+    Approve {
+        #[command(flatten)]
+        run: Changed,
+        /// A request's id or a step's name; needed when several are open
+        id: Option<String>,
+    },
+    /// Say no to a plan or a tool request
+    Reject {
+        #[command(flatten)]
+        run: Changed,
+        /// A request's id or a step's name; needed when several are open
+        id: Option<String>,
+        /// The reason, for the agent
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        why: Option<Note>,
+    },
+    /// Change when a run's agents must ask
+    #[command(allow_missing_positional = true)]
+    Mode {
+        #[command(flatten)]
+        run: Changed,
+        /// The approval mode
+        #[arg(value_parser = one_of(ApprovalMode::ALL, ApprovalMode::as_str))]
+        mode: ApprovalMode,
+    },
+    /// Start a new run on an ended run's branch, worktree and sessions
+    #[command(allow_missing_positional = true)]
+    FollowUp {
+        #[command(flatten)]
+        run: Changed,
+        /// What to do next, or `-` to read it from stdin
+        task: OsString,
+        /// Return as soon as the run has started
+        #[arg(long)]
+        detach: bool,
+    },
+    /// Keep instructions for the three steps under a name
+    #[command(subcommand)]
+    Preset(PresetCommand),
+    /// Allow this repository's commands, and let the agent CLIs trust its folder
+    Trust {
+        /// Answer both questions with yes
+        #[arg(long, short)]
+        yes: bool,
+        /// Take back all trust in this project
+        #[arg(long, conflicts_with = "yes")]
+        revoke: bool,
+    },
+    /// Check git, the settings, the agent CLIs and this project
+    Doctor,
+    /// Print the completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Start, inspect or stop the background process that owns the runs
+    #[command(subcommand)]
+    Daemon(DaemonCommand),
+    /// For an agent in a pane: end your turn (done, blocked, approved or request-changes)
+    Report(Words),
+    /// For an agent in a pane: call one of your tools with JSON arguments
+    Tool(Words),
+    #[command(hide = true)]
+    ScriptedAgent,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum PresetCommand {
+    /// Show the presets
+    List,
+    /// Save a preset, replacing any of that name
+    Save {
+        /// Its name
+        name: String,
+        #[command(flatten)]
+        instructions: Instructions,
+    },
+    /// Remove a preset
+    Delete {
+        /// Its name
+        name: String,
+    },
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum DaemonCommand {
+    /// Start the daemon; any command that needs it does so
+    Start,
+    /// Say whether it runs, without starting it
+    Status,
+    /// Stop it and its agents; working runs are held until you resume them
+    Stop,
+    #[command(hide = true)]
+    Serve {
+        #[arg(long)]
+        detach: bool,
+    },
+}
+
+/// Arguments that the pane library reads itself.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Words {
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true, value_name = "ARGS")]
+    words: Vec<OsString>,
+}
+
+impl Words {
+    pub(crate) fn answer(mut self, command: &str) -> ExitCode {
+        self.words.insert(0, command.into());
+        orrerix_pty::answer(&self.words)
+    }
+}
+
+/// Reads one of an enum's words, which help and completion then list.
+fn one_of<T>(all: &'static [T], word: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err = orrerix_engine::Invalid> + Copy + Send + Sync,
+{
+    PossibleValuesParser::new(all.iter().map(|value| word(*value))).try_map(|word| word.parse())
+}
+
+/// Reads the process's arguments, and exits if they are wrong or ask for help.
+pub(crate) fn parse() -> Args {
+    let words: Vec<_> = std::env::args_os().collect();
+    Args::try_parse_from(&words).unwrap_or_else(|error| {
+        let unknown = error.kind() == ErrorKind::UnknownArgument;
+        with_prose_last(&words).filter(|_| unknown).unwrap_or_else(|| error.exit())
+    })
+}
+
+/// A task such as `- mend the list` starts like an option, but no option has a space in its name.
+fn with_prose_last(words: &[OsString]) -> Option<Args> {
+    let is_prose = |word: &OsString| {
+        let name = word.as_encoded_bytes().split(|byte| *byte == b'=').next().unwrap_or_default();
+        name.starts_with(b"-") && name.iter().any(u8::is_ascii_whitespace)
+    };
+    (0..words.len()).filter(|at| is_prose(&words[*at])).find_map(|at| {
+        let mut words = words.to_vec();
+        let prose = words.remove(at);
+        Args::try_parse_from(words.into_iter().chain(["--".into(), prose])).ok()
+    })
+}

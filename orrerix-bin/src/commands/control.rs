@@ -1,0 +1,103 @@
+//! The commands that act on a run and return at once.
+
+use orrerix_engine::driver::Caller;
+use orrerix_engine::{Control, ControlKind, RequestId, RunView};
+use orrerix_store::Settings;
+
+use super::pick::{self, Qualifying};
+use crate::args::Changed;
+use crate::client::Client;
+use crate::context::Context;
+use crate::failure::{Exit, Failure};
+use crate::protocol::Method;
+use crate::terminal::{print, story};
+use crate::{Result, demo};
+
+pub(crate) async fn send(
+    context: &Context,
+    client: &mut Client,
+    view: &RunView,
+    control: Control,
+) -> Result<RunView> {
+    let caller = if control.can_open_panes() {
+        let mut caller = context.caller(&Settings::load(&context.home)?, &view.project.root)?;
+        if let Control::Resume { agent: Some(agent) } = &control {
+            orrerix_pty::locate(&agent.cli, &caller)?;
+        }
+        demo::add_agent(&mut caller)?;
+        caller
+    } else {
+        // Broken settings must not keep a person from stopping a run.
+        Caller { env: context.env.clone(), ..Caller::default() }
+    };
+    client.call(Method::Control { run: view.id, control, caller }).await
+}
+
+async fn connect(context: &Context, run: Changed, kind: ControlKind) -> Result<(Client, RunView)> {
+    let mut client = Client::connect(&context.home).await?;
+    let test = |view: &RunView| view.controls.contains(&kind);
+    let qualifying = Qualifying { unfinished: kind != ControlKind::Close, test };
+    let view = pick::to_change(context, &mut client, run, qualifying).await?;
+    Ok((client, view))
+}
+
+async fn act(context: &Context, mut client: Client, view: &RunView, control: Control) -> Result {
+    let done = match &control {
+        Control::Note { .. } if view.hold.is_some() => "has your note, for when it resumes",
+        Control::Note { .. } => "has your note",
+        Control::Pause => "is paused",
+        Control::Stop => "is stopped",
+        Control::Close { .. } => "is closing what you named",
+        Control::Mode { .. } => "has its new approval mode",
+        Control::Approve { .. } | Control::Reject { .. } => "has your answer",
+        _ => "goes on",
+    };
+    let after = send(context, &mut client, view, control).await?;
+    if context.json {
+        return print::json(&after);
+    }
+    print::result(format_args!("Run {} {done} ({}).", after.id, after.chip));
+    let mut steps = story::next_steps(&after);
+    steps.retain(|(command, _)| !command.starts_with("orrerix note"));
+    story::suggest(steps.get(..1).unwrap_or_default());
+    Ok(Exit::Success)
+}
+
+pub(super) async fn simple(
+    context: &Context,
+    run: Changed,
+    kind: ControlKind,
+    control: Control,
+) -> Result {
+    let (client, view) = connect(context, run, kind).await?;
+    act(context, client, &view, control).await
+}
+
+pub(super) async fn close(context: &Context, run: Changed, pane: Option<String>) -> Result {
+    let (run, pane) = pick::run_and_part(run, pane);
+    let (client, view) = connect(context, run, ControlKind::Close).await?;
+    let pane = pane.map(|name| pick::pane(&view, &name).map(|pane| pane.id)).transpose()?;
+    act(context, client, &view, Control::Close { pane }).await
+}
+
+pub(super) async fn answer(
+    context: &Context,
+    run: Changed,
+    id: Option<String>,
+    answer: impl FnOnce(Option<RequestId>) -> Control,
+) -> Result {
+    let (run, id) = pick::run_and_part(run, id);
+    let (client, view) = connect(context, run, ControlKind::Answer).await?;
+    let request = id.map(|id| {
+        let mut open = view.requests.iter();
+        let found =
+            open.find(|request| request.id.to_string() == id || request.step == Some(id.clone()));
+        found.map(|request| request.id).ok_or_else(|| {
+            let run = view.id;
+            Failure::new(format!(
+                "run {run} has no open request `{id}`; see `orrerix status {run}`"
+            ))
+        })
+    });
+    act(context, client, &view, answer(request.transpose()?)).await
+}

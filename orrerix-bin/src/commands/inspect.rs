@@ -1,0 +1,147 @@
+//! The commands that only read: `list`, `status`, `log`, `inbox` and `screen`.
+
+use orrerix_engine::driver::RunFilter;
+use orrerix_engine::{Control, PaneId, PaneRole, PaneView, RunView};
+use serde::Serialize;
+
+use super::follow::Feed;
+use super::{control, pick};
+use crate::Result;
+use crate::args::Read;
+use crate::client::Client;
+use crate::context::Context;
+use crate::failure::{Exit, Failure};
+use crate::protocol::Method;
+use crate::terminal::print::{self, DIM, PLAIN, STRONG};
+use crate::terminal::story;
+
+pub(super) async fn list(context: &Context, all: bool) -> Result {
+    let mut client = Client::connect(&context.home).await?;
+    let runs = client.list(RunFilter { unfinished: !all, ..RunFilter::default() }).await?;
+    if context.json {
+        return print::json(&runs);
+    }
+    if runs.is_empty() {
+        print::result(if all {
+            "There are no runs. Start one with `orrerix run \"your task\"`."
+        } else {
+            "There are no unfinished runs. `orrerix list --all` shows those that have ended."
+        });
+    }
+    let row = |view: &RunView| {
+        let started = print::local(view.started_at, "%b %d %H:%M");
+        [
+            view.id.to_string(),
+            started,
+            view.chip.clone(),
+            view.project.root.to_string(),
+            view.title.clone(),
+        ]
+    };
+    print::table(&runs.iter().map(row).collect::<Vec<_>>());
+    Ok(Exit::Success)
+}
+
+pub(super) async fn status(context: &Context, run: Read) -> Result {
+    let mut client = Client::connect(&context.home).await?;
+    let view = pick::to_read(context, &mut client, run).await?;
+    let mut more = vec![("Chip", view.chip.clone())];
+    if context.json {
+        return print::json(&view);
+    }
+    more.extend(view.panes.iter().map(|pane| ("Pane", describe(pane))));
+    story::tell(&view, &more);
+    story::suggest(&story::next_steps(&view));
+    Ok(Exit::Success)
+}
+
+fn describe(pane: &PaneView) -> String {
+    let mut parts = vec![pane.role.as_str().to_owned()];
+    parts.extend(pane.cli.iter().map(|cli| match &pane.model {
+        Some(model) => format!("{cli}:{model}"),
+        None => cli.to_string(),
+    }));
+    parts.push(pane.pid.map_or("closed".to_owned(), |pid| format!("pid {pid}")));
+    parts.extend(pane.working.then(|| "has the turn".to_owned()));
+    parts.extend(pane.usage.map(|usage| usage.to_string()));
+    parts.join(", ")
+}
+
+pub(super) async fn log(context: &Context, run: Read, follow: bool) -> Result {
+    let mut client = Client::connect(&context.home).await?;
+    let run = pick::to_read(context, &mut client, run).await?.id;
+    let mut feed = Feed::open(&context.home, client, run).await?;
+    loop {
+        let update = feed.next().await?;
+        for entry in &update.entries {
+            if context.json {
+                print::json(entry)?;
+            } else {
+                let at = print::local(entry.at, "%Y-%m-%d %H:%M:%S  ");
+                print::styled(&[
+                    (DIM, &at),
+                    (PLAIN, &story::indented(&entry.fact.to_string(), at.len())),
+                ]);
+            }
+        }
+        if update.view.is_some_and(|view| !follow || view.is_at_rest()) {
+            return Ok(Exit::Success);
+        }
+    }
+}
+
+pub(super) async fn inbox(context: &Context, clear: bool) -> Result {
+    let mut client = Client::connect(&context.home).await?;
+    let mut runs = client.list(RunFilter { needs_you: true, ..RunFilter::default() }).await?;
+    for ended in runs.extract_if(.., |view| clear && view.state.has_ended()).collect::<Vec<_>>() {
+        control::send(context, &mut client, &ended, Control::Dismiss).await?;
+    }
+    // What waits for an answer comes before what only tells of an ending.
+    runs.sort_by_key(|view| view.state.has_ended());
+    if context.json {
+        return print::json(&runs.iter().flat_map(|view| &view.needs_you).collect::<Vec<_>>());
+    }
+    if runs.is_empty() {
+        print::result("Nothing needs you.");
+    }
+    for (at, view) in runs.iter().enumerate() {
+        for notice in &view.needs_you {
+            let gap = if at == 0 { "" } else { "\n" };
+            let when = print::local(notice.at, "  %b %d %H:%M");
+            print::styled(&[
+                (STRONG, &format!("{gap}{}  {}", view.id, notice.title)),
+                (DIM, &when),
+            ]);
+            print::result(format_args!("  {}", story::indented(&notice.body, 2)));
+        }
+        story::suggest(story::next_steps(view).get(..1).unwrap_or_default());
+    }
+    Ok(Exit::Success)
+}
+
+#[derive(Serialize)]
+struct PaneText {
+    pane: PaneId,
+    role: PaneRole,
+    text: String,
+}
+
+pub(super) async fn screen(context: &Context, run: Read, role: Option<String>) -> Result {
+    let mut client = Client::connect(&context.home).await?;
+    let view = pick::to_read(context, &mut client, run).await?;
+    let pane = match role {
+        Some(role) => pick::pane(&view, &role)?,
+        None => pick::foremost_pane(&view)
+            .ok_or_else(|| Failure::new(format!("run {} has opened no pane", view.id)))?,
+    };
+    let text: Option<String> = client.call(Method::Text { pane: pane.id }).await?;
+    let text = text.ok_or_else(|| {
+        let why = if view.work.cleaned { "the run has been cleaned" } else { "none was saved" };
+        Failure::new(format!("the {} pane has no screen: {why}", pane.role.as_str()))
+    })?;
+    if context.json {
+        return print::json(&PaneText { pane: pane.id, role: pane.role, text });
+    }
+    print::result(text.trim_end());
+    Ok(Exit::Success)
+}

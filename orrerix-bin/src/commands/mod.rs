@@ -1,0 +1,78 @@
+//! The commands that a person types. Each is a client of the daemon and of the libraries.
+
+mod attach;
+pub(crate) mod control;
+mod daemon;
+mod doctor;
+pub(crate) mod follow;
+mod inspect;
+mod pick;
+mod preset;
+pub(crate) mod run;
+mod trust;
+
+use clap::CommandFactory;
+use orrerix_engine::{Control, ControlKind, HandTo};
+
+use crate::args::{Args, Command};
+use crate::context::Context;
+use crate::failure::{Exit, Failure};
+use crate::terminal::keyboard::prose;
+use crate::{Result, demo};
+
+pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
+    use control::simple;
+    match command {
+        Command::Demo => demo::run(context).await,
+        Command::Run(args) => run::run(context, *args).await,
+        Command::List { all } => inspect::list(context, all).await,
+        Command::Status(run) => inspect::status(context, run).await,
+        Command::Wait(run) => follow::wait(context, run).await,
+        Command::Log { run, follow } => inspect::log(context, run, follow).await,
+        Command::Inbox { clear } => inspect::inbox(context, clear).await,
+        Command::Attach { run, role } => attach::command(context, run, role).await,
+        Command::Screen { run, role } => inspect::screen(context, run, role).await,
+        Command::Pause(run) => simple(context, run, ControlKind::Pause, Control::Pause).await,
+        Command::Resume { run, cli } => {
+            simple(context, run, ControlKind::Resume, Control::Resume { agent: cli }).await
+        }
+        Command::Stop(run) => simple(context, run, ControlKind::Stop, Control::Stop).await,
+        Command::Note { run, text } => {
+            simple(context, run, ControlKind::Note, Control::Note { text: prose(text)? }).await
+        }
+        Command::Hand { run, to } => {
+            let kind = match to {
+                HandTo::Worker => ControlKind::HandToWorker,
+                HandTo::Reviewer => ControlKind::HandToReviewer,
+            };
+            simple(context, run, kind, Control::Hand { to }).await
+        }
+        Command::Mode { run, mode } => {
+            // Any run that can be stopped has a mode to change.
+            simple(context, run, ControlKind::Stop, Control::Mode { mode }).await
+        }
+        Command::Close { run, pane } => control::close(context, run, pane).await,
+        Command::Approve { run, id } => {
+            control::answer(context, run, id, |request| Control::Approve { request }).await
+        }
+        Command::Reject { run, id, why } => {
+            control::answer(context, run, id, |request| Control::Reject { request, why }).await
+        }
+        Command::FollowUp { run, task, detach } => {
+            run::follow_up(context, run, prose(task)?, detach).await
+        }
+        Command::Preset(command) => preset::preset(context, command).await,
+        Command::Trust { yes, revoke } => trust::trust(context, yes, revoke).await,
+        Command::Doctor => doctor::doctor(context),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "orrerix", &mut script);
+            crate::terminal::print::result(String::from_utf8_lossy(&script).trim_end());
+            Ok(Exit::Success)
+        }
+        Command::Daemon(command) => daemon::daemon(context, &command).await,
+        Command::Report(_) | Command::Tool(_) | Command::ScriptedAgent => {
+            Err(Failure::invalid("this command is for an agent in a pane"))
+        }
+    }
+}

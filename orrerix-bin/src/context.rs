@@ -1,0 +1,48 @@
+//! Where, and as whom, a command was typed.
+
+use std::path::PathBuf;
+
+use orrerix_engine::FsPath;
+use orrerix_engine::driver::{Caller, Environment};
+use orrerix_git::GitWorkspaces;
+use orrerix_store::{Home, Settings, Trust};
+
+use crate::Result;
+
+pub(crate) struct Context {
+    /// The folder that the command is about.
+    pub(crate) dir: PathBuf,
+    pub(crate) json: bool,
+    pub(crate) env: Environment,
+    pub(crate) home: Home,
+}
+
+impl Context {
+    pub(crate) fn new(dir: Option<PathBuf>, json: bool) -> Result<Self> {
+        let env = std::env::vars_os().collect();
+        let home = Home::locate(&env)?;
+        Ok(Self { dir: dir.unwrap_or_else(|| ".".into()), json, env, home })
+    }
+
+    /// The top of the project that the command is about.
+    pub(crate) fn root(&self) -> Result<FsPath> {
+        Ok(orrerix_git::root(&self.dir, &self.env)?)
+    }
+
+    /// What the panes and jobs that this command causes in a project are to have.
+    pub(crate) fn caller(&self, settings: &Settings, project: &FsPath) -> Result<Caller> {
+        Ok(Caller {
+            env: self.env.clone(),
+            clis: settings.cli.clone(),
+            trusts_folder: Trust::new(&self.home).trusts_folder(project)?,
+        })
+    }
+
+    pub(crate) fn workspaces(&self) -> GitWorkspaces {
+        workspaces(&self.home)
+    }
+}
+
+pub(crate) fn workspaces(home: &Home) -> GitWorkspaces {
+    GitWorkspaces::new(home.data().join("work"))
+}

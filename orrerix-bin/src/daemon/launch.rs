@@ -1,0 +1,84 @@
+//! Starting a daemon that keeps nothing of the command that started it.
+//!
+//! The starter takes `start.lock` and passes it on as the daemon's stdin, so that no second daemon
+//! is started meanwhile even if the starter dies. It then reads the daemon's stderr: words there
+//! say why the daemon failed, and an end without words says that it is ready.
+
+use std::fs::File;
+use std::io::Read;
+use std::process::{Command, Stdio};
+
+use orrerix_store::Home;
+
+use super::{log_path, socket_path};
+use crate::Result;
+use crate::failure::{Exit, Failure};
+
+/// What the daemon needs to find its folders and the desktop. Panes get their caller's variables,
+/// so nobody's secrets have to stay in the daemon's own environment.
+const KEPT: [&str; 9] = [
+    "DBUS_SESSION_BUS_ADDRESS",
+    "DISPLAY",
+    "HOME",
+    "PATH",
+    "TMPDIR",
+    "TZ",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_RUNTIME_DIR",
+];
+
+/// The size past which the log is set aside when a daemon starts.
+const LOG_LIMIT: u64 = 4 << 20;
+
+/// Returns once a daemon listens.
+pub(crate) fn launch(home: &Home) -> Result<()> {
+    home.create()?;
+    let path = home.data().join("start.lock");
+    let starting = File::create(&path)
+        .map_err(|why| Failure::new(format!("cannot write {}: {why}", path.display())))?;
+    starting.lock()?;
+    if orrerix_pty::socket::connect(&socket_path(home)).is_ok() {
+        return Ok(());
+    }
+    // A pipe that the daemon inherited would keep whoever reads it waiting for as long as it runs.
+    close_fds::set_fds_cloexec(3, &[]);
+    let kept = KEPT.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+    let own_home = std::env::var_os("ORRERIX_HOME").filter(|dir| !dir.is_empty());
+    let mut starter = Command::new(std::env::current_exe()?)
+        .args(["daemon", "serve", "--detach"])
+        .env_clear()
+        .envs(kept)
+        .envs(own_home.map(std::path::absolute).transpose()?.map(|dir| ("ORRERIX_HOME", dir)))
+        .current_dir("/")
+        .stdin(starting)
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    let mut words = Vec::new();
+    starter.stderr.take().map(|mut stderr| stderr.read_to_end(&mut words)).transpose()?;
+    starter.wait()?;
+    match String::from_utf8_lossy(&words).trim() {
+        "" => Ok(()),
+        words => Err(Failure::new(words.trim_start_matches("error: "))),
+    }
+}
+
+/// Leaves the daemon with no parent, no terminal and no part in its starter's process group.
+pub(super) fn detach() -> Result {
+    rustix::process::setsid()?;
+    Command::new(std::env::current_exe()?).args(["daemon", "serve"]).spawn()?;
+    Ok(Exit::Success)
+}
+
+/// Lets the starter go on, and sends all further words, a panic's too, to the log.
+pub(super) fn announce_ready(home: &Home) -> Result<()> {
+    let path = log_path(home);
+    if path.metadata().is_ok_and(|log| log.len() > LOG_LIMIT) {
+        std::fs::rename(&path, path.with_extension("log.old"))?;
+    }
+    rustix::stdio::dup2_stderr(File::options().append(true).create(true).open(path)?)?;
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    Ok(())
+}

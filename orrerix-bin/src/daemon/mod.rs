@@ -1,0 +1,127 @@
+//! The per-user daemon. The first command starts it, and it exits when nothing needs it.
+
+mod connection;
+mod launch;
+mod notifier;
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use orrerix_engine::driver::{Driver, Ports, SystemClock};
+use orrerix_pty::{Config, Terminals};
+use orrerix_store::{Home, SqliteStore};
+use tokio::net::UnixListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::{Notify, watch};
+use tokio::time::Instant;
+
+pub(crate) use self::launch::launch;
+use self::notifier::Notifier;
+use crate::failure::Exit;
+use crate::{Result, context};
+
+/// How long the daemon stays once nothing needs it, so that a script's next command finds it.
+const LINGER: Duration = Duration::from_secs(5);
+
+pub(crate) fn socket_path(home: &Home) -> PathBuf {
+    home.data().join("daemon.sock")
+}
+
+pub(crate) fn log_path(home: &Home) -> PathBuf {
+    home.data().join("daemon.log")
+}
+
+/// What all connections share.
+struct Daemon {
+    driver: Driver,
+    terminals: Arc<Terminals>,
+    /// How many frontends are connected.
+    clients: watch::Sender<usize>,
+    stop: Notify,
+}
+
+/// Runs the daemon in this process, or with `detach` in a child that outlives it.
+pub(crate) fn serve(detach: bool) -> Result {
+    if detach {
+        return launch::detach();
+    }
+    let home = Home::locate(&std::env::vars_os().collect())?;
+    home.create()?;
+    // The one before may still be ending its panes.
+    let only_one = File::create(home.data().join("daemon.lock"))?;
+    only_one.lock()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    runtime.block_on(run(&home))?;
+    // Leaving at once closes the lock and the connections together with the process, so that
+    // whoever waits for either finds the daemon gone.
+    std::process::exit(Exit::Success as i32)
+}
+
+async fn run(home: &Home) -> Result<()> {
+    let config = Config { data: home.data().join("panes"), host: std::env::current_exe()? };
+    let store = Arc::new(SqliteStore::open(home.data())?);
+    let terminals = Arc::new(Terminals::new(config)?);
+    let ports = Ports {
+        store,
+        agents: terminals.clone(),
+        workspaces: Arc::new(context::workspaces(home)),
+        notifier: Arc::new(Notifier::new(home.clone())),
+        clock: Arc::new(SystemClock),
+    };
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    // Handling these also keeps panes from inheriting a starter's choice to ignore them.
+    let _unheeded = (signal(SignalKind::hangup())?, signal(SignalKind::quit())?);
+    let listener = orrerix_pty::socket::bind(&socket_path(home))?;
+    listener.set_nonblocking(true)?;
+    let listener = UnixListener::from_std(listener)?;
+    let driver = Driver::start(ports).await?;
+    launch::announce_ready(home)?;
+    tracing::info!("orrerix {} started, pid {}", env!("CARGO_PKG_VERSION"), std::process::id());
+
+    let daemon =
+        Arc::new(Daemon { driver, terminals, clients: watch::Sender::new(0), stop: Notify::new() });
+    let why = tokio::select! {
+        () = accept(&listener, &daemon) => "it cannot accept connections",
+        () = unneeded(&daemon) => "nothing needs it",
+        () = daemon.stop.notified() => "it was asked to",
+        _ = interrupt.recv() => "it was interrupted",
+        _ = terminate.recv() => "it was terminated",
+    };
+    tracing::info!("the daemon stops, because {why}");
+    drop(listener);
+    // The socket is no use to anyone, so it does not matter if it is gone already.
+    let _ = std::fs::remove_file(socket_path(home));
+    // The driver goes first: the next one holds these runs on `restart`, not on `pane-closed`.
+    daemon.driver.shutdown().await;
+    daemon.terminals.shutdown().await;
+    Ok(())
+}
+
+async fn accept(listener: &UnixListener, daemon: &Arc<Daemon>) {
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => drop(tokio::spawn(connection::serve(stream, Arc::clone(daemon)))),
+            Err(why) => {
+                // Most likely there is no descriptor left, and one must be freed first.
+                tracing::warn!("a connection could not be accepted: {why}");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}
+
+/// Returns once there has been no client and nothing under way for a while.
+async fn unneeded(daemon: &Daemon) {
+    let (mut idle, mut clients) = (daemon.driver.idle(), daemon.clients.subscribe());
+    loop {
+        let free = *idle.borrow_and_update() & (*clients.borrow_and_update() == 0);
+        tokio::select! {
+            () = tokio::time::sleep_until(Instant::now() + LINGER), if free => return,
+            alive = idle.changed() => if alive.is_err() { return },
+            _ = clients.changed() => {}
+        }
+    }
+}

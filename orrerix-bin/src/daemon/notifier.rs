@@ -1,0 +1,83 @@
+//! Tells a person who is not looking: on their desktop, and through a command of their own.
+
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use orrerix_engine::Notice;
+use orrerix_engine::driver::{self, Caller, PortError};
+use orrerix_store::{Home, Settings};
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+use tokio::time::timeout;
+
+use crate::terminal::print::harmless;
+
+/// How long the desktop may take, and how long the command.
+const DESKTOP_LIMIT: Duration = Duration::from_secs(3);
+const COMMAND_LIMIT: Duration = Duration::from_secs(30);
+
+pub(super) struct Notifier {
+    home: Home,
+}
+
+impl Notifier {
+    pub(super) fn new(home: Home) -> Self {
+        Self { home }
+    }
+}
+
+#[async_trait]
+impl driver::Notifier for Notifier {
+    async fn announce(&self, notice: Notice, caller: Arc<Caller>) {
+        // Broken settings are reported by every command, and must not silence a notice.
+        let notify = Settings::load(&self.home).unwrap_or_default().notify;
+        let desktop = async { if notify.desktop { show(&notice).await } else { Ok(()) } };
+        let (desktop, command) = tokio::join!(desktop, run(&notify.command, &notice, &caller));
+        for (way, result) in [("the desktop", desktop), ("`notify.command`", command)] {
+            if let Err(why) = result {
+                tracing::info!("{way} was not told about run {}: {why}", notice.run);
+            }
+        }
+    }
+}
+
+async fn show(notice: &Notice) -> Result<(), PortError> {
+    let mut shown = notify_rust::Notification::new();
+    shown.appname("orrerix").summary(&harmless(&notice.title));
+    #[cfg(target_os = "linux")]
+    {
+        // The body is markup there.
+        let body =
+            harmless(&notice.body).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        timeout(DESKTOP_LIMIT, shown.body(&body).show_async()).await??;
+    }
+    #[cfg(not(target_os = "linux"))]
+    {
+        shown.body(&harmless(&notice.body));
+        timeout(DESKTOP_LIMIT, tokio::task::spawn_blocking(move || shown.show().map(drop)))
+            .await???;
+    }
+    Ok(())
+}
+
+async fn run(command: &[String], notice: &Notice, caller: &Caller) -> Result<(), PortError> {
+    let Some((program, args)) = command.split_first() else { return Ok(()) };
+    let mut command = Command::new(program);
+    // A notice raised by a restart has no caller, and gets what the daemon has.
+    command.args(args).envs(caller.env.iter()).kill_on_drop(true);
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let mut line = serde_json::to_vec(notice)?;
+    line.push(b'\n');
+    let status = timeout(COMMAND_LIMIT, async {
+        if let Some(mut stdin) = child.stdin.take() {
+            // It is free to ignore its input.
+            let _ = stdin.write_all(&line).await;
+        }
+        child.wait().await
+    });
+    let status = status.await??;
+    if status.success() { Ok(()) } else { Err(format!("it ended with {status}").into()) }
+}

@@ -1,0 +1,5 @@
+//! The person's own terminal.
+
+pub(crate) mod keyboard;
+pub(crate) mod print;
+pub(crate) mod story;
