@@ -133,7 +133,7 @@ fn what_is_not_a_file_is_refused_without_being_read() {
 fn a_project_gives_a_recipe() {
     let config = "check = ['cargo test']\nsetup = ['npm ci']\ncopy = ['./.env', 'a..b']\n\
                   [agent]\nmax_auto_continuation_attempts = 255";
-    let settings = project(config, "\u{feff}# keys\r\n*.pem\r\n\r\n!/old.pem\r\n").unwrap();
+    let settings = project(config, "\u{feff}# keys\r*.pem \r\n\r\n!/old.pem\r\n").unwrap();
     let recipe = settings.recipe();
     assert_eq!(recipe.checks, ["cargo test".parse().unwrap()]);
     assert_eq!(recipe.setup, ["npm ci".parse().unwrap()]);

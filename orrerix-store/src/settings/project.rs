@@ -101,9 +101,12 @@ impl ProjectSettings {
 
 fn included(file: &Path) -> Result<Vec<CopyPattern>> {
     let text = text_file::read(file, LIMIT_MIB)?;
-    let lines = text.lines().zip(1..);
+    let lines = text.split(['\n', '\r']);
+    // As in `.gitignore`, a space at the end counts only after a backslash.
     lines
-        .filter(|(line, _)| !line.trim().is_empty() && !line.starts_with('#'))
+        .map(|line| if line.ends_with("\\ ") { line } else { line.trim_end() })
+        .zip(1..)
+        .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
         .map(|(line, number)| {
             line.to_owned().try_into().map_err(|why| Error::invalid(file, Some(number), why))
         })
