@@ -1,10 +1,30 @@
 //! What an agent may do with its CLI's own tools: decided here once, for every CLI.
+//!
+//! An attempt becomes a set of effects, and `rules` weighs those by role and mode. For a command,
+//! `shell` parses the text, `trace` follows it as a shell would, and `programs` knows what each
+//! program does with its arguments. All of it works on text alone: it stops accidents, and is no
+//! sandbox.
 
-use std::path::Path;
+mod effect;
+mod expand;
+mod foreign;
+mod places;
+mod programs;
+mod rules;
+mod shell;
+#[cfg(test)]
+mod tests;
+mod trace;
+
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use self::effect::Effect;
+use self::places::{Places, tidy};
 use crate::{ApprovalMode, FsPath, Role, Span, Workspace};
+
+const FOREIGN: &str = "use a tool that orrerix does not know";
 
 /// What a tool call would do, as far as the rules care.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,7 +79,7 @@ pub(crate) struct Standing<'a> {
     pub(crate) role: Role,
     pub(crate) mode: ApprovalMode,
     pub(crate) workspace: &'a Workspace,
-    /// The run's documents, which every role may read.
+    /// The run's documents, which every role may read and none may change unasked.
     pub(crate) documents: &'a Path,
     pub(crate) default_branch: Option<&'a str>,
 }
@@ -68,23 +88,36 @@ pub(crate) struct Standing<'a> {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Ruling {
     Allow,
-    /// A person decides. The text completes "it would …", such as "force-push".
+    /// A person decides. The text completes "asks to …", such as "force-push".
     Ask(String),
     /// Nobody is asked. The text tells the model why, and what to do instead.
     Deny(String),
 }
 
 pub(crate) fn judge(attempt: &Attempt, standing: &Standing<'_>) -> Ruling {
-    match (&attempt.intent, standing.role) {
-        (Intent::Edit(_), Role::Planner | Role::Reviewer) => {
-            Ruling::Deny(format!("A {} cannot edit files. Say it in your report.", standing.role))
+    let places = Places::new(attempt, standing);
+    let each = |paths: &[FsPath], effect: fn(PathBuf) -> Effect| {
+        paths.iter().map(|path| effect(tidy(path))).collect()
+    };
+    let (effects, plainly) = match &attempt.intent {
+        Intent::Harmless => return Ruling::Allow,
+        Intent::Read(paths) => (each(paths, Effect::Search), "read files"),
+        // An edit that names no file is still an edit.
+        Intent::Edit(paths) if paths.is_empty() => {
+            (vec![Effect::Write(tidy(&attempt.cwd))], "edit files")
         }
-        (Intent::Edit(_), _) if standing.mode == ApprovalMode::Default => {
-            Ruling::Ask("edit files".to_owned())
+        Intent::Edit(paths) => (each(paths, Effect::Write), "edit files"),
+        Intent::Command(text) => {
+            (trace::effects(text, &attempt.cwd, &places, standing), "run a command")
         }
-        (Intent::Command(_), _) if standing.mode == ApprovalMode::Default => {
-            Ruling::Ask("run a command".to_owned())
-        }
-        _ => Ruling::Allow,
-    }
+        Intent::Foreign => match foreign::effect(&attempt.tool, standing.role, &places.workspace) {
+            // It may well only read, and a person can tell.
+            Effect::Run(_) if standing.role == Role::Planner => {
+                let asks = standing.mode != ApprovalMode::Yolo;
+                return if asks { Ruling::Ask(FOREIGN.to_owned()) } else { Ruling::Allow };
+            }
+            effect => (vec![effect], FOREIGN),
+        },
+    };
+    rules::rule(effects, plainly, &places, standing)
 }
