@@ -1,0 +1,3 @@
+//! What is asked of every CLI. Each scenario takes the CLI's profile.
+
+pub(crate) mod bare;
