@@ -181,6 +181,7 @@ fn a_command_past_a_limit_cannot_be_told() {
         format!("a=xx; {}", "a=$a$a; ".repeat(64)),
         format!("ls {}", "{a,b}".repeat(64)),
         nest("for a in 1 2 3 4 5 6 7 8; do ", "; done", 12),
+        "<<a\n".repeat(60_000),
         nest("env ", "", 10_000),
         nest("eval ", "", 10_000),
         format!("cat <<EOF\n{}\nEOF", nest("$(if ", ")", 200)),

@@ -88,7 +88,7 @@ fn command(trace: &mut Trace<'_>, call: &Call<'_>) {
         "push" => push::follow(trace, call),
         "subtree" if first == "push" => push::refspec(trace, args.operands.last().unwrap_or(&"")),
         "tag" => {
-            let args = Args::new(call.args, LIST_VALUED);
+            let args = Args::new(call.args, &format!("-F -m -u {LIST_VALUED}"));
             if !args.operands.is_empty() && !args.has(LISTS) && !args.has("-n -v --verify") {
                 trace.note(Effect::TAG);
             }

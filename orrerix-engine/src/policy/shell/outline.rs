@@ -3,6 +3,7 @@
 //! The parser is given a copy in which all that it is known to misread has been painted over with
 //! something plain of the same length. Positions in the tree are thus positions in the real text.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 
@@ -12,6 +13,9 @@ use super::{Fuel, Unreadable};
 
 /// What the parser's 100 operations between two progress reports are worth.
 const FUEL_PER_REPORT: usize = 400;
+
+/// How many bytes the parser is given at a time.
+const PIECE: usize = 1_024;
 
 /// The kinds of node that end at the end of a line.
 const ONE_LINE: [&str; 6] = [
@@ -71,14 +75,19 @@ impl Outline {
 }
 
 fn parse(parser: &mut Parser, text: &[u8], fuel: &mut Fuel) -> Result<Tree, Unreadable> {
-    fuel.burn(FUEL_PER_REPORT + text.len())?;
-    let mut report = |_: &ParseState| match fuel.burn(FUEL_PER_REPORT) {
-        Ok(()) => ControlFlow::Continue(()),
-        Err(Unreadable) => ControlFlow::Break(()),
+    fuel.burn(FUEL_PER_REPORT)?;
+    let fuel = RefCell::new(fuel);
+    let afford = |units| fuel.borrow_mut().burn(units).is_ok();
+    let mut report = |_: &ParseState| {
+        if afford(FUEL_PER_REPORT) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    // One operation may scan all of the text, so each piece is paid for whenever it is read.
+    let read = &mut |at, _| {
+        let piece = text.get(at..).and_then(|rest| rest.chunks(PIECE).next());
+        piece.filter(|piece| afford(piece.len())).unwrap_or_default()
     };
     let options = ParseOptions::new().progress_callback(&mut report);
-    let read = &mut |at, _| text.get(at..).unwrap_or_default();
-    parser.parse_with_options(read, None, Some(options)).ok_or(Unreadable)
+    parser.parse_with_options(read, None, Some(options)).filter(|_| afford(0)).ok_or(Unreadable)
 }
 
 /// Every node, in the order of the text.
@@ -111,7 +120,11 @@ fn plain_copy(text: &[u8]) -> Vec<u8> {
                 !text[start..].starts_with(&pair)
                     || !text.get(beside).is_some_and(u8::is_ascii_whitespace)
             }
-            b'@' | b'*' => before.ends_with(b"["),
+            // These are what is left of `$#` and `[@]` once their neighbours are painted.
+            b'@' | b'*' if before.ends_with(b"[") => true,
+            b'@' | b'*' | b'#' | b'?' | b'!' => before.ends_with(b"$"),
+            // It drops a lone `-` before a redirect.
+            b'-' => matches!(after, [b' ', b'<', ..] | [b' ', b'0'..=b'9', b'>', ..]),
             // Its scanner hands characters to C's `isdigit`, which is defined only for bytes.
             _ => !byte.is_ascii(),
         };
