@@ -1,0 +1,9 @@
+//! The crate against real repositories, with git itself as the judge.
+#![expect(clippy::unwrap_used, clippy::panic, reason = "a test's helpers may fail it")]
+
+mod inspect;
+mod plain;
+mod prepare;
+mod seal;
+mod snapshot;
+mod world;
