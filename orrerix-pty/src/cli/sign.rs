@@ -20,7 +20,7 @@ pub(crate) struct Heard {
 }
 
 /// Something that a CLI did. Repeating one does no harm, but for `Used` and `Accepted`.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Sign {
     /// It has passed its start-up dialogs and takes input.
     Ready,
@@ -84,6 +84,14 @@ pub(crate) enum Shows {
     Dialog,
     /// A dialog about a usage limit, with these words.
     Limit(String),
+    /// A menu that a provider's refusal has opened. It is left at once, so that the CLI can take a
+    /// text when the run goes on.
+    Refusal {
+        /// [`Sign::Failed`] or [`Sign::Limit`].
+        sign: Sign,
+        /// The key that ends the turn and chooses nothing else.
+        stop: char,
+    },
 }
 
 /// A pane's screen as text.

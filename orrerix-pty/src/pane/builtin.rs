@@ -74,7 +74,8 @@ impl Session {
         out: &mut Effects,
     ) -> serde_json::Result<(Heard, bool)> {
         self.read_transcripts(now, out);
-        self.stirred = Some((now, 0));
+        // What a screen means can depend on the hooks that have been heard.
+        self.printed(now);
         let mut heard = self.cli.hook(event, payload).inspect_err(|why| {
             tracing::warn!("cannot read the payload of the hook `{event}`: {why}");
         })?;

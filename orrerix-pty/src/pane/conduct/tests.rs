@@ -310,6 +310,15 @@ fn a_limit_dialog_needs_a_person_only_once_a_text_waits() {
 }
 
 #[test]
+fn the_menu_after_a_refusal_is_left_so_that_the_next_text_goes_in() {
+    let sign = Sign::Limit { words: "quota".to_owned(), resets_at: None };
+    let mut pane = Pane::working();
+    pane.show(Shows::Refusal { sign, stop: '2' }, "2. Stop").expect(["UsageLimit", "2"]);
+    pane.show(Shows::Prompt, "").end().wait(60.0).expect(NOTHING);
+    pane.deliver(2, "go on").accept().expect(["<go on>⏎", "Delivered(2)"]);
+}
+
+#[test]
 fn the_session_is_the_first_and_is_told_once_it_can_be_reopened() {
     let id = |id: &str| id.parse().unwrap();
     let mut pane = Pane::with_argument();

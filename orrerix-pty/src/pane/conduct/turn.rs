@@ -113,6 +113,10 @@ impl Conduct {
         match shows {
             Shows::Prompt if self.manner.ready == Ready::Screen => self.become_ready(now),
             Shows::Limit(words) => self.limit(words, None, out),
+            Shows::Refusal { sign, stop } => {
+                self.sign(now, sign, out);
+                out.keys.extend(stop.to_string().bytes());
+            }
             _ => {}
         }
     }
