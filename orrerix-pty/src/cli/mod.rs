@@ -6,6 +6,9 @@
 //! a turn's end means and which session is the pane's are decided once, in `pane::conduct`.
 #![allow(dead_code, reason = "the vocabulary is for all CLIs, and each uses a part")]
 
+mod copilot;
+mod gemini;
+mod jsonc;
 mod setup;
 mod sign;
 
@@ -19,7 +22,7 @@ use crate::Error;
 
 /// The built-in CLIs, in the order in which one is picked for a user who named none: claude,
 /// codex, opencode, pi, copilot, gemini.
-pub(crate) const BUILTINS: &[&Builtin] = &[];
+pub(crate) const BUILTINS: &[&Builtin] = &[&copilot::COPILOT, &gemini::GEMINI];
 
 /// The name of our MCP server, which CLIs put in front of the names of its tools.
 pub(crate) const SERVER: &str = "orrerix";

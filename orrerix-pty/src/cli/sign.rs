@@ -1,6 +1,6 @@
 //! The common vocabulary into which each CLI's hooks, transcript and screen are translated.
 
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 
 use orrerix_engine::{Intent, SessionId, Timestamp, Usage};
 use serde_json::Value;
@@ -127,4 +127,10 @@ impl<'a> View<'a> {
         rows.reverse();
         if rows.is_empty() { "(nothing)".to_owned() } else { rows.join("\n") }
     }
+}
+
+/// Whether a path, as it is written, names something in a folder.
+pub(super) fn is_below(path: &Path, folder: &Path) -> bool {
+    let rest = path.strip_prefix(folder).ok().filter(|_| folder.is_absolute());
+    rest.is_some_and(|rest| rest.components().all(|part| part != Component::ParentDir))
 }

@@ -1,0 +1,124 @@
+//! Its transcript, which has what no hook tells: tokens, interrupts and a turn's failure.
+
+use std::time::Duration;
+
+use jiff::SignedDuration;
+use orrerix_engine::{Timestamp, Usage};
+use serde::Deserialize;
+
+use crate::cli::Sign;
+
+#[derive(Deserialize)]
+struct Line {
+    /// Set on a subagent's lines.
+    #[serde(rename = "agentId")]
+    agent: Option<String>,
+    timestamp: Option<String>,
+    #[serde(flatten)]
+    event: Event,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", content = "data", rename_all_fields = "camelCase")]
+enum Event {
+    #[serde(rename = "session.usage_record")]
+    Used { usage: Tokens },
+    #[serde(rename = "user.message")]
+    Prompt { content: String },
+    #[serde(rename = "abort")]
+    Abort {},
+    #[serde(rename = "session.error")]
+    Error { error_type: String, message: String },
+}
+
+/// The input includes what was read from the cache and written to it.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Tokens {
+    input_tokens: u64,
+    output_tokens: u64,
+    cache_read_tokens: u64,
+    cache_write_tokens: u64,
+}
+
+/// The error of one request, which it may yet repeat.
+#[derive(Deserialize)]
+pub(super) struct Attempted {
+    message: String,
+}
+
+impl Attempted {
+    /// A quota that is used up. It would retry even that for most of a minute, and show nothing.
+    pub(super) fn spent(self) -> Option<Sign> {
+        #[derive(Deserialize)]
+        struct Body {
+            code: String,
+            message: String,
+        }
+        let body: Body = serde_json::from_str(&self.message).ok()?;
+        (body.code == "insufficient_quota")
+            .then_some(Sign::Limit { words: body.message, resets_at: None })
+    }
+}
+
+pub(super) fn sign(line: &str) -> Option<Sign> {
+    let line: Line = serde_json::from_str(line).ok()?;
+    Some(match line.event {
+        Event::Used { usage } => {
+            let (cache_read, cache_write) = (usage.cache_read_tokens, usage.cache_write_tokens);
+            let input = usage.input_tokens.saturating_sub(cache_read).saturating_sub(cache_write);
+            Sign::Used(Usage { input, output: usage.output_tokens, cache_write, cache_read })
+        }
+        _ if line.agent.is_some() => return None,
+        Event::Prompt { content } => Sign::Accepted(Some(content)),
+        Event::Abort {} => Sign::Interrupted,
+        Event::Error { error_type, message } if matches!(&*error_type, "rate_limit" | "quota") => {
+            let resets_at = line.timestamp.and_then(|said| reset(&message, said.parse().ok()?));
+            Sign::Limit { words: message, resets_at }
+        }
+        Event::Error { message, .. } => Sign::Failed(message),
+    })
+}
+
+/// Reads "… for your limit to reset in 2 hours 5 minutes …", which is rounded to the minute.
+fn reset(message: &str, said: jiff::Timestamp) -> Option<Timestamp> {
+    let rest = message.split_once("reset in ")?.1;
+    let wait: SignedDuration = rest.split('.').next()?.split(" or ").next()?.parse().ok()?;
+    let at = said.checked_add(wait).ok()?.checked_add(Duration::from_secs(60)).ok()?;
+    at.as_millisecond().try_into().ok().map(Timestamp)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_subagents_tokens_count_and_its_errors_do_not() {
+        let line = |kind, data| json!({"type": kind, "data": data, "agentId": "two"}).to_string();
+        let usage = json!({"inputTokens": 1130, "outputTokens": 20, "cacheReadTokens": 1000, "cacheWriteTokens": 30});
+        assert_eq!(
+            sign(&line("session.usage_record", json!({"usage": usage}))),
+            Some(Sign::Used(Usage { input: 100, output: 20, cache_write: 30, cache_read: 1000 }))
+        );
+        let error = json!({"errorType": "query", "message": "no"});
+        assert_eq!(sign(&line("session.error", error)), None);
+    }
+
+    #[test]
+    fn a_limit_has_its_reset_time_where_the_message_gives_one() {
+        for (end, minutes) in [
+            (" in 2 hours 5 minutes or switch to auto model to continue.", Some(126)),
+            (" in 1 minute. Learn More", Some(2)),
+            (".", None),
+        ] {
+            let words = format!("Please wait for your limit to reset{end}");
+            let data = json!({"errorType": "rate_limit", "message": words});
+            let line =
+                json!({"type": "session.error", "data": data, "timestamp": "1970-01-01T00:00:00Z"});
+            let resets_at = minutes.map(|minutes| Timestamp(minutes * 60_000));
+            assert_eq!(sign(&line.to_string()), Some(Sign::Limit { words, resets_at }));
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Gemini CLI. Our hooks, server and instructions are an extension, in a home made for the launch.
+//!
+//! It runs with its own questions off, so the gate is all that stands before a tool. A text is
+//! therefore never an argument: it is typed once a hook has shown that the extension is loaded.
+
+mod home;
+mod screen;
+mod tools;
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use orrerix_engine::{Exit, Role, SessionId, Usage, Verdict};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use self::home::Home;
+use super::{Builtin, Cli, Heard, Input, Manner, Plan, Ready, SERVER, Setup, Shows, Sign, View};
+use crate::Error;
+use crate::endpoint::CREDENTIAL;
+
+pub(super) const GEMINI: Builtin = Builtin {
+    name: "gemini",
+    install: "npm install -g @google/gemini-cli",
+    tested: "0.72.0",
+    markers: &[
+        "GEMINI_CLI",
+        "GEMINI_CLI_IN_SHELL",
+        "GEMINI_CLI_NESTED_SESSION",
+        "GEMINI_CLI_NO_RELAUNCH",
+    ],
+    ruling,
+    new: || Box::new(Gemini::default()),
+};
+
+const GATE: &str = "BeforeTool";
+const HOOKS: [&str; 4] = ["SessionStart", "BeforeAgent", "AfterAgent", "Notification"];
+
+#[derive(Default)]
+struct Gemini {
+    /// Kept for as long as the CLI runs in it.
+    home: Option<Home>,
+    is_reopened: bool,
+    /// Whether the process that now runs has called a hook of ours.
+    is_hooked: bool,
+    /// The messages whose tokens have been counted. Each is written again whenever it grows.
+    counted: HashSet<String>,
+}
+
+/// What its hooks are given.
+#[derive(Deserialize)]
+struct Payload {
+    session_id: SessionId,
+    #[serde(default)]
+    transcript_path: PathBuf,
+    source: Option<String>,
+    prompt: Option<String>,
+    tool_name: Option<String>,
+    #[serde(default)]
+    tool_input: Value,
+    #[serde(default)]
+    message: String,
+}
+
+/// The lines of its transcript that matter.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum Line {
+    Gemini { id: String, tokens: Tokens },
+    Error { content: String },
+}
+
+/// The input includes what was cached.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tokens {
+    input: u64,
+    output: u64,
+    cached: u64,
+    thoughts: u64,
+    tool: u64,
+}
+
+fn ruling(verdict: &Verdict) -> String {
+    match verdict {
+        Verdict::Allow => json!({"decision": "allow"}),
+        Verdict::Deny(why) => json!({"decision": "deny", "reason": why}),
+    }
+    .to_string()
+}
+
+fn write_extension(setup: &Setup<'_>, home: &Home) -> Result<(), Error> {
+    // It may be set to keep variables from hooks and servers.
+    let env = json!({CREDENTIAL: setup.credential});
+    // With one name for all, settings cannot turn the gate off and leave the others on.
+    let hook = |command: String, timeout: Duration| {
+        let timeout = timeout.as_secs() * 1_000;
+        let hook = json!({"type": "command", "name": SERVER, "command": command, "timeout": timeout, "env": env});
+        json!([{"hooks": [hook]}])
+    };
+    // It takes a failed hook for a refusal only if the hook prints something.
+    let gate =
+        format!("({}) || {{ echo 'orrerix could not be asked.'; exit 2; }}", setup.gate(GATE));
+    let mut hooks = json!({GATE: hook(gate, setup.hook_timeout)});
+    for event in HOOKS {
+        hooks[event] = hook(setup.hook(event), Duration::from_secs(60));
+    }
+    let mut excluded = vec!["ask_user", "enter_plan_mode"];
+    if matches!(setup.agent.role, Role::Planner | Role::Reviewer) {
+        excluded.extend(tools::EDITORS);
+    }
+    let manifest = json!({
+        "name": SERVER,
+        "version": "1.0.0",
+        "contextFileName": "role.md",
+        "excludeTools": excluded,
+        "mcpServers": {SERVER: {"command": setup.host, "args": setup.mcp_args(), "env": env}},
+    });
+    home.add_to_extension("gemini-extension.json", &manifest.to_string())?;
+    home.add_to_extension("hooks/hooks.json", &json!({"hooks": hooks}).to_string())?;
+    home.add_to_extension("role.md", setup.agent.instructions)
+}
+
+/// A session's transcript, and those of its subagents, which are in a folder beside it.
+fn transcripts(payload: &Payload) -> impl Iterator<Item = Sign> + use<> {
+    let helpers = fs::read_dir(payload.transcript_path.with_file_name(payload.session_id.as_str()));
+    let helpers = helpers.into_iter().flatten().flatten().map(|entry| entry.path());
+    helpers.chain([payload.transcript_path.clone()]).map(Sign::Transcript)
+}
+
+impl Cli for Gemini {
+    fn launch(&mut self, setup: &Setup<'_>) -> Result<Plan, Error> {
+        let mut plan = Plan::default();
+        let home = Home::new(setup, &mut plan)?;
+        write_extension(setup, &home)?;
+        self.home = Some(home);
+        self.is_reopened = setup.agent.session.is_some();
+        plan.args(["--approval-mode=yolo"]);
+        plan.args(setup.agent.agent.model.iter().map(|model| format!("--model={model}")));
+        // We choose no id: it restarts itself when a folder is trusted, and would find it taken.
+        plan.args(setup.agent.session.iter().map(|session| format!("--resume={session}")));
+        Ok(plan)
+    }
+
+    fn manner(&self) -> Manner {
+        Manner {
+            ready: Ready::Screen,
+            // It begins to load a session's history just after its first hook.
+            warm_up: if self.is_reopened { Duration::from_secs(1) } else { Duration::ZERO },
+            start_within: Duration::from_secs(60),
+            input: Input::Paste { enter_after: Duration::from_millis(300) },
+            // It would only queue the text, and an interrupt would put it back in the input box.
+            mid_turn: false,
+            ..Manner::USUAL
+        }
+    }
+
+    fn hook(&mut self, event: &str, payload: &str) -> serde_json::Result<Heard> {
+        let payload: Payload = serde_json::from_str(payload)?;
+        self.is_hooked = true;
+        let signs = match event {
+            "SessionStart" if payload.source.as_deref() == Some("clear") => vec![Sign::Switched],
+            // The id and the transcript can both change before the first prompt.
+            "SessionStart" => return Ok(Heard::default()),
+            "BeforeAgent" => {
+                transcripts(&payload).chain([Sign::Accepted(payload.prompt.clone())]).collect()
+            }
+            "AfterAgent" => transcripts(&payload).chain([Sign::Ended]).collect(),
+            "Notification" => vec![Sign::Asking(payload.message)],
+            _ => transcripts(&payload).collect(),
+        };
+        // A transcript is in `chats`, in the project's own folder for notes and long outputs.
+        let notes = payload.transcript_path.parent().and_then(Path::parent);
+        let tool = payload.tool_name.map(|name| tools::call(name, payload.tool_input, notes));
+        Ok(Heard { session: Some(payload.session_id), signs, tool, ..Heard::default() })
+    }
+
+    fn transcript(&mut self, line: &str) -> Vec<Sign> {
+        match serde_json::from_str(line) {
+            Ok(Line::Gemini { id, tokens }) if self.counted.insert(id.clone()) => {
+                vec![Sign::Used(Usage {
+                    input: tokens.input.saturating_sub(tokens.cached).saturating_add(tokens.tool),
+                    output: tokens.output.saturating_add(tokens.thoughts),
+                    cache_write: 0,
+                    cache_read: tokens.cached,
+                })]
+            }
+            // Its other errors, such as a server's failure to start, end no turn.
+            Ok(Line::Error { content }) if content.starts_with("[API Error") => {
+                let is_limit = ["RESOURCE_EXHAUSTED", "quota"].iter().any(|w| content.contains(w));
+                vec![match is_limit {
+                    true => Sign::Limit { words: content, resets_at: None },
+                    false => Sign::Failed(content),
+                }]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn look(&mut self, view: &View<'_>) -> Shows {
+        // The settings of a folder that has just been trusted may keep our extension out.
+        self.is_hooked &= !screen::is_restarting(view);
+        match screen::shows(view, jiff::Timestamp::now()) {
+            Shows::Prompt if !self.is_hooked => Shows::Busy,
+            shows => shows,
+        }
+    }
+
+    fn lost_session(&self, exit: &Exit) -> bool {
+        exit.tail.contains("Error resuming session")
+    }
+
+    /// It takes any `@word` for a file to search for and inline, unless a backslash comes first.
+    fn escape(&self, text: String) -> String {
+        text.replace("\\@", "@").replace('@', "\\@")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_is_counted_once_and_only_when_it_has_its_tokens() {
+        let mut cli = Gemini::default();
+        let line = |tokens| json!({"type": "gemini", "id": "a", "tokens": tokens}).to_string();
+        let counted = line(json!({"input": 1100, "cached": 1000, "output": 20, "thoughts": 5}));
+        let usage = Usage { input: 100, output: 25, cache_write: 0, cache_read: 1000 };
+        assert_eq!(cli.transcript(&line(Value::Null)), []);
+        assert_eq!(cli.transcript(&counted), [Sign::Used(usage)]);
+        assert_eq!(cli.transcript(&counted), []);
+    }
+
+    #[test]
+    fn it_takes_no_text_until_the_running_process_has_called_a_hook() {
+        let mut cli = Gemini::default();
+        let look = |cli: &mut Gemini, row: &str| {
+            cli.look(&View { title: "◇  Ready", rows: &[row.to_owned()], ..View::default() })
+        };
+        let prompt = "*   Type your message or @path/to/file";
+        assert_eq!(look(&mut cli, prompt), Shows::Busy);
+        cli.hook("SessionStart", r#"{"session_id": "a", "source": "startup"}"#).unwrap();
+        assert_eq!(look(&mut cli, prompt), Shows::Prompt);
+        look(&mut cli, "Gemini CLI is restarting to apply the trust changes...");
+        assert_eq!(look(&mut cli, prompt), Shows::Busy);
+    }
+}
