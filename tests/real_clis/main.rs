@@ -32,4 +32,6 @@ macro_rules! table {
 table! {
     claude: Claude,
     codex: Codex,
+    copilot: Copilot,
+    gemini: Gemini,
 }

@@ -2,11 +2,15 @@
 
 mod claude;
 mod codex;
+mod copilot;
+mod gemini;
 
 use std::path::Path;
 
 pub(crate) use self::claude::Claude;
 pub(crate) use self::codex::Codex;
+pub(crate) use self::copilot::Copilot;
+pub(crate) use self::gemini::Gemini;
 use crate::model::Call;
 
 /// The dummy key of every provider.

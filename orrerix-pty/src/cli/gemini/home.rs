@@ -10,7 +10,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use orrerix_engine::Effort;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
@@ -90,7 +90,7 @@ impl Home {
             return Ok(());
         };
         folders::create(documents.as_ref())?;
-        rules.insert(documents.into(), Trust::TrustFolder);
+        rules.insert(documents.into(), Trust::Folder);
         let copy = self.0.path().join(".gemini/trusted-for-this-launch.json");
         folders::write(&copy, json!(rules).to_string().as_bytes())?;
         plan.env(TRUST_FILE, copy);
@@ -99,11 +99,12 @@ impl Home {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, serde::Serialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
 enum Trust {
-    TrustFolder,
-    TrustParent,
+    #[serde(rename = "TRUST_FOLDER")]
+    Folder,
+    #[serde(rename = "TRUST_PARENT")]
+    Parent,
     #[serde(rename = "DO_NOT_TRUST")]
     Refused,
 }
@@ -113,7 +114,7 @@ fn trusts(rules: &BTreeMap<PathBuf, Trust>, folder: &Path) -> bool {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = real(folder);
     let covering = rules.iter().filter(|(path, trust)| {
-        let parent = path.parent().filter(|_| **trust == Trust::TrustParent);
+        let parent = path.parent().filter(|_| **trust == Trust::Parent);
         folder.starts_with(real(parent.unwrap_or(path)))
     });
     let rule = covering.max_by_key(|(path, _)| path.as_os_str().len());
