@@ -9,6 +9,9 @@
 mod copilot;
 mod gemini;
 mod jsonc;
+mod opencode;
+mod pi;
+mod provider;
 mod setup;
 mod sign;
 
@@ -22,7 +25,8 @@ use crate::Error;
 
 /// The built-in CLIs, in the order in which one is picked for a user who named none: claude,
 /// codex, opencode, pi, copilot, gemini.
-pub(crate) const BUILTINS: &[&Builtin] = &[&copilot::COPILOT, &gemini::GEMINI];
+pub(crate) const BUILTINS: &[&Builtin] =
+    &[&opencode::OPENCODE, &pi::PI, &copilot::COPILOT, &gemini::GEMINI];
 
 /// The name of our MCP server, which CLIs put in front of the names of its tools.
 pub(crate) const SERVER: &str = "orrerix";

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use orrerix_engine::driver::Environment;
 use orrerix_engine::{AgentLaunch, Launch};
+use serde_json::Value;
 
 use crate::Error;
 use crate::endpoint::{self, ENTRY};
@@ -100,6 +101,11 @@ impl Setup<'_> {
             "listen": [ENTRY, "listen"],
         });
         format!("const ENTRY = {entry};\n{}", include_str!("prelude.js"))
+    }
+
+    /// Writes a plugin that has [`Setup::prelude`] and `launch`, as `LAUNCH`, before its `source`.
+    pub(crate) fn plugin(&self, name: &str, launch: &Value, source: &str) -> Result<String, Error> {
+        self.write(name, format!("{}\nconst LAUNCH = {launch};\n\n{source}", self.prelude()))
     }
 
     /// Writes a file below [`Setup::folder`], with any folders in `name`, and gives its path.

@@ -1,0 +1,45 @@
+//! What each of opencode's tools would do.
+
+use std::path::PathBuf;
+
+use orrerix_engine::{FsPath, Intent};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::cli::ToolUse;
+
+/// Translates a call. `cwd` is the folder of a copy of the CLI, and `ours` names our own tools.
+pub(super) fn tool_use(
+    name: String,
+    input: Value,
+    mut cwd: Option<PathBuf>,
+    ours: &[String],
+) -> serde_json::Result<ToolUse> {
+    let text = |key: &str| <&str>::deserialize(&input[key]);
+    let intent = match name.as_str() {
+        "bash" => {
+            if let Ok(folder) = text("workdir") {
+                cwd.get_or_insert_default().push(folder);
+            }
+            Intent::Command(text("command")?.to_owned())
+        }
+        "edit" | "write" => Intent::Edit(vec![text("filePath")?.into()]),
+        "apply_patch" => Intent::Edit(patched(text("patchText")?)),
+        "read" | "lsp" => Intent::Read(vec![text("filePath")?.into()]),
+        "glob" | "grep" => Intent::Read(vec![text("path").unwrap_or(".").into()]),
+        // The calls of a `task` come here one by one, and `invalid` only words a mistake.
+        "task" | "invalid" | "question" | "skill" | "todowrite" | "webfetch" | "websearch" => {
+            Intent::Harmless
+        }
+        _ if ours.contains(&name) => Intent::Harmless,
+        _ => Intent::Foreign,
+    };
+    Ok(ToolUse { name, intent, input, cwd })
+}
+
+/// The files that a patch adds, changes, removes or moves to.
+fn patched(patch: &str) -> Vec<FsPath> {
+    let headers = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+    let path = |line: &str| Some(headers.iter().find_map(|h| line.strip_prefix(h))?.trim().into());
+    patch.lines().filter_map(path).collect()
+}

@@ -1,0 +1,33 @@
+//! Providers' errors, for the CLIs that pass them on as they came.
+
+use orrerix_engine::Timestamp;
+
+use super::Sign;
+
+/// How providers say that an allowance is used up, in lower case.
+const SPENT: [&str; 8] = [
+    "usage limit",
+    "usage_limit",
+    "usagelimit",
+    "insufficient_quota",
+    "exceeded your current quota",
+    "quota exceeded",
+    "credit balance",
+    "out of budget",
+];
+
+/// Whether a provider's error says that trying again soon is of no use.
+pub(super) fn is_spent(words: &str) -> bool {
+    let words = words.to_lowercase();
+    // Google words its limit per minute like a spent quota, and adds when to retry.
+    SPENT.iter().any(|wording| words.contains(wording)) && !words.contains("please retry in")
+}
+
+/// The sign for an error that a CLI has given up on, with its HTTP status if it had one.
+pub(super) fn failure(words: String, status: Option<u16>, resets_at: Option<Timestamp>) -> Sign {
+    if matches!(status, Some(402 | 429)) || is_spent(&words) {
+        Sign::Limit { words, resets_at }
+    } else {
+        Sign::Failed(words)
+    }
+}
