@@ -34,4 +34,6 @@ table! {
     codex: Codex,
     copilot: Copilot,
     gemini: Gemini,
+    opencode: Opencode,
+    pi: Pi,
 }

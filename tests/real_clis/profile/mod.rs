@@ -4,6 +4,8 @@ mod claude;
 mod codex;
 mod copilot;
 mod gemini;
+mod opencode;
+mod pi;
 
 use std::path::Path;
 
@@ -11,6 +13,8 @@ pub(crate) use self::claude::Claude;
 pub(crate) use self::codex::Codex;
 pub(crate) use self::copilot::Copilot;
 pub(crate) use self::gemini::Gemini;
+pub(crate) use self::opencode::Opencode;
+pub(crate) use self::pi::Pi;
 use crate::model::Call;
 
 /// The dummy key of every provider.
