@@ -92,6 +92,7 @@ mod tools;
 mod usage;
 mod view;
 mod work;
+mod workflow;
 
 pub use self::action::{Action, AgentLaunch, Delivery, Document, Launch, Program, Purpose};
 pub use self::event::{Control, Event, Exit, HandTo, Process, RestoreTo, Signal};
@@ -118,4 +119,8 @@ pub use self::view::{
 pub use self::work::{
     Base, ChangeKind, CommitId, DiffStat, FileChange, Job, JobOutput, JobResult, Project, Snapshot,
     TreeId, WorkOrder, Workspace,
+};
+pub use self::workflow::{
+    BUILT_IN_PROFILES, Bound, Budget, Input, PathPart, Problem, ResultSchema, Schedule, StepId,
+    StepWork, Workflow, WorkflowStep,
 };
