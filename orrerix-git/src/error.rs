@@ -5,6 +5,8 @@ use std::{fmt, io};
 
 use orrerix_engine::{FsPath, RunState};
 
+use crate::clean::Reason;
+
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -56,7 +58,7 @@ pub enum Error {
     #[error("this run's folder has no snapshots; make it a git repository to get them in future")]
     NoSnapshots,
     /// The run has had no such round.
-    #[error("this run has no round {round}; it has work from {rounds}, counted from 1")]
+    #[error("this run has no round {round}; it has had {rounds}, and the first is round 1")]
     NoRound {
         /// The round that was asked for.
         round: u32,
@@ -98,9 +100,12 @@ pub enum Error {
         /// The other checkout.
         dir: FsPath,
     },
+    /// The run has not come to its end, so not even force removes it.
+    #[error("the run has not ended; stop it first")]
+    Live,
     /// The workspace holds work that would be lost, or is in use.
-    #[error("the run was not removed, because {0}")]
-    Kept(String),
+    #[error("the run was not removed, because {0}; force it to keep only its last snapshot")]
+    NotRemovable(Reason),
     /// The repository's `post-checkout` hook failed in a new worktree.
     #[error("the post-checkout hook failed in {dir}; mend it, and resume. It said:\n{output}")]
     Hook {

@@ -4,7 +4,10 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
 
 use crate::error::{About, Result};
 
@@ -69,6 +72,27 @@ pub(crate) fn make_parent(path: &Path) -> Result<&Path> {
     let parent = path.parent().unwrap_or(path);
     fs::create_dir_all(parent).about("create", parent)?;
     Ok(parent)
+}
+
+/// The room that a folder takes on disk. What cannot be read counts as nothing.
+pub(crate) fn disk_usage(dir: &Path) -> u64 {
+    let entries = WalkDir::new(dir).follow_root_links(false).into_iter().flatten();
+    entries.filter_map(|entry| entry.metadata().ok()).map(|it| it.blocks() * 512).sum()
+}
+
+/// Removes a file, or a folder with all that it holds, if it is there.
+pub(crate) fn remove_all(path: &Path) -> Result<()> {
+    if !path.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+        return if_present(fs::remove_file(path)).map(drop).about("remove", path);
+    }
+    if fs::remove_dir_all(path).is_ok() {
+        return Ok(());
+    }
+    // Some build tools leave folders that not even their owner may write in.
+    for entry in WalkDir::new(path).into_iter().flatten().filter(|it| it.file_type().is_dir()) {
+        let _ = fs::set_permissions(entry.path(), fs::Permissions::from_mode(0o700));
+    }
+    fs::remove_dir_all(path).about("remove", path)
 }
 
 /// Writes a file so that a reader, or a crash, finds the old content or the new.

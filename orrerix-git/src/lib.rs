@@ -17,14 +17,19 @@
 //! | `refs/orrerix/kept/<run>` | The last snapshot of a run that was removed by force |
 //! | `orrerix-runs/` in the git directory | Which worktree is whose, and the files copied into it |
 //! | `<data>/snapshots/<group>` | The private repository of a plain folder |
+//! | `<data>/kept/<run>` | What is left of that repository after removal by force |
 
+mod apply;
 mod claim;
+mod clean;
 mod compare;
 mod discover;
 mod error;
 mod files;
 mod git;
+mod history;
 mod inspect;
+mod merge;
 mod plain;
 mod repo;
 mod scan;
@@ -32,11 +37,16 @@ mod seal;
 mod site;
 mod status;
 mod switch;
+mod usual;
 mod workspaces;
 mod worktree;
 
+pub use self::apply::Applied;
+pub use self::clean::{Assessment, Kept, Reason, Removed};
 pub use self::discover::root;
 pub use self::error::{Error, Paths, Result};
+pub use self::history::Changes;
 pub use self::inspect::{Inspection, inspect};
 pub use self::plain::SizeLimit;
+pub use self::usual::usual_check;
 pub use self::workspaces::GitWorkspaces;

@@ -32,7 +32,8 @@ impl Default for SizeLimit {
 }
 
 /// A snapshot holds the very bytes of each file, whatever attributes the folder has.
-const VERBATIM: &str = "* -text -filter -ident -working-tree-encoding\n";
+const VERBATIM: &str =
+    "* -text -filter -ident -working-tree-encoding -export-ignore -export-subst\n";
 
 /// The note that names the first snapshot. The repository is whole once it is there.
 const BASE: &str = "base-tree";
@@ -99,7 +100,7 @@ impl<'a> PlainFolder<'a> {
         if let Some(tree) = fs::read_to_string(&note).ok().and_then(|tree| tree.parse().ok()) {
             return Ok(Ok(tree));
         }
-        files::if_present(fs::remove_dir_all(&git_dir)).about("remove", &git_dir)?;
+        files::remove_all(&git_dir)?;
         let init = self.git.call(files::make_parent(&git_dir)?, &[], "init");
         init.args(["--quiet", "--bare", "--template="]).arg(&git_dir).run()?;
         files::replace(&git_dir.join("info/attributes"), VERBATIM.as_bytes())?;

@@ -34,6 +34,14 @@ pub(crate) enum Home<'a> {
 }
 
 impl<'a> Home<'a> {
+    /// The repository that holds the snapshots. It can be read even if the workspace is gone.
+    pub(crate) fn into_repo(self) -> Result<Repo<'a>> {
+        match self {
+            Self::Repository(project) => Ok(*project),
+            Self::Plain(folder) => folder.repo(),
+        }
+    }
+
     /// The workspace, if it stands and has snapshots.
     pub(crate) fn site(&self, group: GroupId, workspace: &Workspace) -> Result<Option<Site<'a>>> {
         match self {

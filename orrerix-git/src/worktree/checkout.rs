@@ -1,14 +1,13 @@
 //! Writing the files of a worktree that has just been registered.
 
 use std::ffi::OsString;
-use std::fs;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use gix::worktree::stack::state::attributes::Source;
 
-use crate::error::{About, Error, Result};
-use crate::files::{children, if_present};
+use crate::error::{Error, Result};
+use crate::files::{children, remove_all};
 use crate::git::is_program;
 use crate::repo::{Repo, converts};
 
@@ -18,8 +17,7 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(30 * 60);
 /// Checks out HEAD. Whatever an interrupted attempt wrote is overwritten.
 pub(super) fn fill(repo: &Repo<'_>) -> Result<()> {
     for name in ["index", "index.lock"] {
-        let stale = repo.at.git_dir.join(name);
-        if_present(fs::remove_file(&stale)).about("remove", &stale)?;
+        remove_all(&repo.at.git_dir.join(name))?;
     }
     let untouched = children(&repo.at.dir).all(|path| path.ends_with(".git"));
     if !untouched || by_gix(repo).is_none() {

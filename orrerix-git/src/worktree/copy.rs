@@ -8,9 +8,7 @@ use crate::files::{self, blocker, fields, if_present, list_of, look, path_of};
 use crate::repo::Repo;
 use crate::site::{COPIES, Site};
 
-const INCLUDE_FILE: &str = ".worktreeinclude";
-
-/// Copies what `patterns` or the project's `.worktreeinclude` name. No file of the worktree is
+/// Copies what `patterns` name, which are written as in `.gitignore`. No file of the worktree is
 /// replaced, and no symbolic link is followed on either side.
 pub(super) fn copy(
     project: &Repo<'_>,
@@ -20,12 +18,10 @@ pub(super) fn copy(
     remarks: &mut Vec<String>,
 ) -> Result<()> {
     let (from, to) = (&project.at.dir, &site.repo.at.dir);
-    let included = from.join(INCLUDE_FILE).is_file();
-    if patterns.is_empty() && !included {
+    if patterns.is_empty() {
         return Ok(());
     }
     let mut call = project.call("ls-files").args(["-z", "--others", "--ignored"]);
-    call = call.args(included.then(|| format!("--exclude-from={INCLUDE_FILE}")));
     for pattern in patterns {
         if Path::new(pattern).components().any(|part| part == Component::ParentDir) {
             remarks.push(format!("`{pattern}` is not copied, since it leads out of the project"));

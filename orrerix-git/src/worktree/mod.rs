@@ -13,10 +13,12 @@ use orrerix_engine::{Base, GroupId, JobId, JobOutput, TreeId, Workspace};
 use crate::claim::{self, Claim, Stage, lock_repository};
 use crate::discover::is_git_dir;
 use crate::error::{About, Error, Result};
-use crate::files::{self, bytes_of, children, if_present};
+use crate::files::{self, bytes_of, children};
 use crate::repo::Repo;
 use crate::scan::Scope;
 use crate::site::Site;
+
+pub(crate) use self::submodules::links;
 
 /// The worktree of `group` at `dir`, if it stands.
 pub(crate) fn site<'a>(project: &Repo<'a>, group: GroupId, dir: &Path) -> Result<Option<Site<'a>>> {
@@ -135,7 +137,7 @@ impl<'a> Preparation<'a> {
         // The group got no further than the name, and someone else may have used it since.
         let tip = project.commit(&format!("refs/heads/{}", claim.branch))?;
         if tip.is_some_and(|tip| tip != self.base.commit) || children(&claim.dir).next().is_some() {
-            if_present(fs::remove_dir_all(self.notes())).about("remove", &self.notes())?;
+            files::remove_all(&self.notes())?;
             return Ok(None);
         }
         Ok(Some(claim))

@@ -292,11 +292,10 @@ fn listed_files_are_copied_and_enter_no_snapshot() {
         world.here(settings);
         world.here(
             r"echo secret > .env; chmod 600 .env; mkdir -p deps/x; echo x > deps/x/x.log
-            echo no > other.txt; echo out > ../outside; ln -s ../outside link; echo mine > a.txt
-            printf '\357\273\277deps/\r\n# other.txt\r\n' > .worktreeinclude",
+            echo no > other.txt; echo out > ../outside; ln -s ../outside link; echo mine > a.txt",
         );
         let mut run = world.start("task");
-        run.copy = ["./.env", "link", "a.txt", "../outside"].map(String::from).into();
+        run.copy = ["./.env", "deps/", "link", "a.txt", "../outside"].map(String::from).into();
         assert!(run.prepare().unwrap().1[0].contains("../outside"));
         assert_eq!(run.sh("cat .env deps/x/x.log link; head -1 a.txt"), "secret\nx\nout\n1");
         assert_eq!(run.sh("find . -name other.txt -o -perm 600 -name .env"), "./.env");

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use orrerix_engine::driver::Environment;
 use orrerix_engine::{
-    CommitId, GroupId, Job, JobId, JobOutput, Project, RunId, Snapshot, TreeId, WorkOrder,
-    Workspace,
+    CommitId, GroupId, Job, JobId, JobOutput, Project, RunId, RunState, RunView, Snapshot, TreeId,
+    WorkOrder, Workspace,
 };
 use orrerix_git::{GitWorkspaces, Result};
 
@@ -217,6 +217,32 @@ impl Run<'_> {
             JobOutput::Restored { replaced } => Ok(replaced),
             _ => panic!("another job's output"),
         }
+    }
+
+    /// What a frontend would be given of this run.
+    pub(crate) fn view(&self, state: RunState) -> RunView {
+        let start = self.workspace.as_ref().and_then(|workspace| workspace.base_tree.as_ref());
+        let work = serde_json::json!({
+            "workspace": self.workspace, "start": start, "rounds": self.rounds,
+            "saving": false, "cleaned": false,
+        });
+        let view = serde_json::json!({
+            "schema": "orrerix.run/v1", "id": self.id, "kind": "steps", "state": state, "chip": "",
+            "round": 1, "documents": "", "panes": [], "requests": [], "title": "Task", "task": "",
+            "project": self.project, "approval_mode": "default", "started_at": 0, "worked_secs": 0,
+            "checks": [], "messages": [], "work": work, "needs_you": [], "controls": [],
+        });
+        serde_json::from_value(view).unwrap()
+    }
+
+    /// Has a script do the work, and takes the run to its approval.
+    pub(crate) fn approve(&mut self, script: &str) -> RunView {
+        self.sh(script);
+        self.snapshot();
+        if self.workspace().branch.is_some() {
+            self.seal().unwrap();
+        }
+        self.view(RunState::Approved)
     }
 
     /// Seals the last snapshot.
