@@ -80,6 +80,9 @@ pub(crate) enum Shows {
     Prompt,
     /// A turn under way.
     Busy,
+    /// A turn that keeps retrying an error which will not pass, with the CLI's words for it. The
+    /// turn has failed, and is interrupted.
+    Failing(String),
     /// A dialog or a menu, which a key would answer.
     Dialog,
     /// A dialog about a usage limit, with these words.

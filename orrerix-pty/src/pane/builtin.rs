@@ -105,6 +105,10 @@ impl Session {
         for transcript in &mut self.transcripts {
             transcript.read(|line| signs.extend(self.cli.transcript(line)));
         }
+        if !signs.is_empty() {
+            // What a screen means can depend on the transcript too.
+            self.look_at.get_or_insert(now);
+        }
         for sign in signs {
             match sign {
                 Sign::Transcript(path) => self.follow(path, false),

@@ -102,6 +102,16 @@ impl Conduct {
         if has_changed {
             self.still_since = now;
         }
+        let shows = match shows {
+            Shows::Failing(words) => {
+                if matches!(self.turn.phase, Phase::Working(_)) {
+                    self.sign(now, Sign::Failed(words), out);
+                    self.halt(now);
+                }
+                Shows::Busy
+            }
+            shows => shows,
+        };
         if std::mem::discriminant(&shows) == std::mem::discriminant(&self.shows) {
             return;
         }
