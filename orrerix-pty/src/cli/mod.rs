@@ -6,8 +6,11 @@
 //! a turn's end means and which session is the pane's are decided once, in `pane::conduct`.
 #![allow(dead_code, reason = "the vocabulary is for all CLIs, and each uses a part")]
 
+mod claude;
+mod codex;
 mod copilot;
 mod gemini;
+mod hooks;
 mod jsonc;
 mod opencode;
 mod pi;
@@ -25,8 +28,14 @@ use crate::Error;
 
 /// The built-in CLIs, in the order in which one is picked for a user who named none: claude,
 /// codex, opencode, pi, copilot, gemini.
-pub(crate) const BUILTINS: &[&Builtin] =
-    &[&opencode::OPENCODE, &pi::PI, &copilot::COPILOT, &gemini::GEMINI];
+pub(crate) const BUILTINS: &[&Builtin] = &[
+    &claude::CLAUDE,
+    &codex::CODEX,
+    &opencode::OPENCODE,
+    &pi::PI,
+    &copilot::COPILOT,
+    &gemini::GEMINI,
+];
 
 /// The name of our MCP server, which CLIs put in front of the names of its tools.
 pub(crate) const SERVER: &str = "orrerix";

@@ -1,0 +1,70 @@
+//! claude's command line, and the files that it names.
+
+use orrerix_engine::Role;
+use serde_json::{Map, Value, json};
+
+use crate::Error;
+use crate::cli::{Plan, SERVER, Setup};
+
+/// The one way to skip the question about the folder without storing an answer. claude still
+/// ignores what the repository's settings would allow.
+pub(super) const SKIP_TRUST: &str = "CLAUDE_CODE_SANDBOXED";
+
+/// Tools that wait for a person, leave the workspace, or start turns after the run has moved on.
+const UNATTENDED: &str = "AskUserQuestion,EnterPlanMode,ExitPlanMode,EnterWorktree,ExitWorktree,\
+                          CronCreate,ScheduleWakeup";
+const EDITING: &str = "Edit,Write,NotebookEdit";
+
+const TOLD: [&str; 6] = [
+    "SessionStart",
+    "UserPromptSubmit",
+    "PermissionRequest",
+    "SubagentStart",
+    "Stop",
+    "StopFailure",
+];
+
+pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
+    let agent = setup.agent;
+    // Without `alwaysLoad`, the model would have to search for `report`.
+    let server = json!({"command": setup.host, "args": setup.mcp_args(), "alwaysLoad": true});
+    let servers = json!({"mcpServers": {SERVER: server}});
+    let barred = match agent.role {
+        Role::Worker => UNATTENDED.to_owned(),
+        _ => format!("{UNATTENDED},{EDITING}"),
+    };
+    let opening = if agent.session.is_some() { "--resume" } else { "--session-id" };
+
+    let mut plan = Plan::default();
+    plan.args(["--mcp-config", &setup.write("mcp.json", servers.to_string())?]);
+    plan.args(["--disallowedTools", &barred]);
+    plan.args(["--settings", &setup.write("settings.json", settings(setup).to_string())?]);
+    plan.args(["--append-system-prompt-file", &setup.write("role.md", agent.instructions)?]);
+    plan.args(["--permission-mode", "manual", opening, &setup.session_or_new()]);
+    plan.args(agent.agent.model.iter().flat_map(|model| ["--model", model.as_str()]));
+    plan.args(agent.agent.effort.iter().flat_map(|effort| ["--effort", effort.as_str()]));
+    plan.brief("--", setup.brief.map(super::escape).as_deref());
+    if setup.trusts_folder {
+        plan.env(SKIP_TRUST, "1");
+    }
+    Ok(plan)
+}
+
+/// These outrank the repository's settings and the user's, and their hooks run beside ours.
+fn settings(setup: &Setup<'_>) -> Value {
+    let timeout = setup.hook_timeout.as_secs();
+    let hook = |event: &str, command: String| {
+        let hook = json!({"type": "command", "command": command, "timeout": timeout});
+        (event.to_owned(), json!([{"hooks": [hook]}]))
+    };
+    let told = TOLD.into_iter().map(|event| hook(event, setup.hook(event)));
+    let hooks: Map<_, _> = told.chain([hook("PreToolUse", setup.gate("PreToolUse"))]).collect();
+    json!({
+        "hooks": hooks,
+        "disableAllHooks": false,
+        // Whether a run goes on after a limit is the person's choice, made with `--on-limit`.
+        "autoContinueAtUsageLimit": false,
+        // Each suggestion costs a request, and nobody is there to read it.
+        "promptSuggestionEnabled": false,
+    })
+}

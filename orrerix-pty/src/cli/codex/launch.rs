@@ -1,0 +1,160 @@
+//! codex's command line. Each `-c` outranks the repository's settings and the user's, and a table
+//! is merged with theirs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use orrerix_engine::Role;
+use serde::Deserialize;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use toml::{Table, Value};
+
+use crate::Error;
+use crate::cli::{Plan, SERVER, Setup};
+use crate::endpoint::CREDENTIAL;
+
+/// Each event that we hook, as settings name it and as the record of trusted hooks does.
+const EVENTS: [(&str, &str); 7] = [
+    ("SessionStart", "session_start"),
+    ("UserPromptSubmit", "user_prompt_submit"),
+    ("PreToolUse", "pre_tool_use"),
+    ("PermissionRequest", "permission_request"),
+    ("PostModelRequest", "post_model_request"),
+    ("Stop", "stop"),
+    ("Interrupt", "interrupt"),
+];
+
+/// The longest timeout that codex grants an `Interrupt` hook, in seconds.
+const INTERRUPT_TIMEOUT: u64 = 3;
+
+pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
+    let (agent, workspace) = (setup.agent, &setup.launch.workspace.dir);
+    let mut plan = Plan::default();
+    plan.args(agent.session.as_ref().map(|_| "resume"));
+    // A shared server would run this pane's commands with another pane's environment.
+    plan.args(["--no-daemon", "--cd"]);
+    plan.args([workspace.as_os_str()]);
+    plan.args(agent.agent.model.iter().flat_map(|model| ["--model", model.as_str()]));
+    if let Some(effort) = &agent.agent.effort {
+        set(&mut plan, "model_reasoning_effort", effort.as_str());
+    }
+    if setup.trusts_folder {
+        let trusted = (text(&setup.launch.project)?, table([("trust_level", "trusted")]));
+        set(&mut plan, "projects", table([trusted]));
+    }
+    let instructions = own_instructions(setup).map(|own| own + "\n\n").unwrap_or_default();
+    set(&mut plan, "developer_instructions", instructions + agent.instructions);
+    set(&mut plan, "check_for_update_on_startup", false);
+    set(&mut plan, "agents.enabled", false);
+    // What a model types into a command's terminal passes no hook.
+    set(&mut plan, "features.unified_exec_tty", false);
+    set(&mut plan, &format!("mcp_servers.{SERVER}"), server(setup));
+    hook(&mut plan, setup);
+    confine(&mut plan, setup)?;
+
+    plan.last.push("--".into());
+    plan.last.extend(agent.session.iter().map(|session| session.as_str().into()));
+    plan.last.extend(setup.brief.map(Into::into));
+    plan.has_brief = setup.brief.is_some();
+    Ok(plan)
+}
+
+fn server(setup: &Setup<'_>) -> Value {
+    table::<Value>([
+        ("command", setup.host.into()),
+        ("args", setup.mcp_args().to_vec().into()),
+        ("env_vars", vec![CREDENTIAL].into()),
+        ("enabled", true.into()),
+        // The first request waits for the tools, and has them without searching.
+        ("required", true.into()),
+        ("startup_timeout_sec", 60.into()),
+        ("omit_tools_from", vec!["deferred", "code_mode"].into()),
+        ("default_tools_approval_mode", "approve".into()),
+    ])
+}
+
+/// Adds our hooks, and vouches for exactly these. Any other new hook still needs the person.
+fn hook(plan: &mut Plan, setup: &Setup<'_>) {
+    set(plan, "features.hooks", true);
+    let mut trusted = Table::new();
+    for (event, key) in EVENTS {
+        let command = if event == "PreToolUse" { setup.gate(event) } else { setup.hook(event) };
+        let timeout = match event {
+            "Interrupt" => INTERRUPT_TIMEOUT,
+            _ => setup.hook_timeout.as_secs(),
+        };
+        // codex hashes this form, whose keys are in order.
+        let form =
+            json!({"async": false, "command": command, "timeout": timeout, "type": "command"});
+        let digest = Sha256::digest(json!({"event_name": key, "hooks": [form]}).to_string());
+        let digest: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+        let state = table([("trusted_hash", format!("sha256:{digest}"))]);
+        trusted.insert(format!("/<session-flags>/config.toml:{key}:0:0"), state);
+
+        let hook = table::<Value>([
+            ("type", "command".into()),
+            ("command", command.into()),
+            ("timeout", timeout.cast_signed().into()),
+        ]);
+        set(plan, &format!("hooks.{event}"), vec![table([("hooks", vec![hook])])]);
+    }
+    set(plan, "hooks.state", trusted);
+}
+
+/// Chooses the sandbox, and whether codex may ask to leave it.
+fn confine(plan: &mut Plan, setup: &Setup<'_>) -> Result<(), Error> {
+    let (launch, role) = (setup.launch, setup.agent.role);
+    if role == Role::Worker {
+        // Under `never`, codex would refuse `rm -rf` outright. Its question goes to our hook.
+        plan.args(["--sandbox", "danger-full-access", "--ask-for-approval", "on-request"]);
+        return Ok(());
+    }
+    let mut access = vec![(":root", "read")];
+    if role == Role::Reviewer {
+        // Builds and tests write to the workspace, and to caches all over the home folder.
+        let caches = ["HOME", "XDG_CACHE_HOME", "CARGO_TARGET_DIR"].into_iter();
+        let caches = caches.filter_map(|name| setup.env.get(name)?.to_str());
+        let caches = caches.filter(|path| path.starts_with('/'));
+        access.extend(caches.chain([":tmpdir", "/tmp"]).map(|path| (path, "write")));
+        for kept in launch.workspace.git_dirs.iter().chain([&launch.project]) {
+            access.push((text(kept)?, "read"));
+        }
+        access.push((text(&launch.workspace.dir)?, "write"));
+    }
+    // A repository could add to a profile whose name it knew.
+    let name = format!("orrerix-{}", uuid::Uuid::new_v4().simple());
+    let profile = [("filesystem", table(access)), ("network", table([("enabled", true)]))];
+    set(plan, &format!("permissions.{name}"), table(profile));
+    set(plan, "default_permissions", name);
+    plan.args(["--ask-for-approval", "never"]);
+    Ok(())
+}
+
+/// The user's own added instructions, which ours would otherwise replace.
+fn own_instructions(setup: &Setup<'_>) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Config {
+        developer_instructions: String,
+    }
+    let usual = || Some(Path::new(setup.env.get("HOME")?).join(".codex"));
+    let home = setup.env.get("CODEX_HOME").map(PathBuf::from).or_else(usual)?;
+    let config = fs::read_to_string(home.join("config.toml")).ok()?;
+    toml::from_str::<Config>(&config).ok().map(|config| config.developer_instructions)
+}
+
+fn set(plan: &mut Plan, key: &str, value: impl Into<Value>) {
+    plan.args(["-c".to_owned(), format!("{key}={}", value.into())]);
+}
+
+/// Of entries with the same key, the last counts.
+fn table<'a, V: Into<Value>>(entries: impl IntoIterator<Item = (&'a str, V)>) -> Value {
+    Value::Table(entries.into_iter().map(|(key, value)| (key.to_owned(), value.into())).collect())
+}
+
+fn text(path: &Path) -> Result<&str, Error> {
+    path.to_str().ok_or_else(|| {
+        let path = path.display();
+        Error::Launch(format!("codex takes only UTF-8 paths; rename {path}, or use another CLI"))
+    })
+}
