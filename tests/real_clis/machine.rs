@@ -103,6 +103,11 @@ impl Machine {
         self.git(&["commit", "--allow-empty", "--message=Set up the project"]);
     }
 
+    /// Sets a variable for the programs that are started from now on.
+    pub(crate) fn export(&mut self, name: &'static str, value: &str) {
+        self.env.push((name, value.into()));
+    }
+
     /// A program in the repository, with the user's variables and none of the test's own.
     pub(crate) fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);

@@ -1,14 +1,14 @@
 //! The real agent CLIs against a scripted model. Run it with `.ci/real-clis`.
 //!
-//! To add a CLI, write its profile and add a line to the table at the end.
+//! To add a CLI, write its profile and add a line to the table below.
 
 // A test fails by panicking, and its helpers do too.
 #![allow(clippy::expect_used, clippy::panic, clippy::print_stderr, clippy::unwrap_used)]
-#![expect(dead_code, unused_imports, reason = "the scenarios that run orrerix use the rest")]
 
 mod machine;
 mod model;
 mod profile;
+mod run;
 mod scenarios;
 mod wait;
 
@@ -18,6 +18,17 @@ macro_rules! table {
         mod $cli {
             table! { @tests $profile:
                 bare::the_profile_fits_the_bare_cli,
+                roles::a_task_is_planned_done_and_reviewed_twice,
+                roles::a_planner_and_a_reviewer_cannot_write,
+                sessions::a_session_outlives_the_daemon_and_a_lost_one_starts_afresh,
+                texts::long_notes_and_follow_ups_arrive_whole,
+                texts::a_pause_interrupts_and_a_forgotten_report_holds,
+                errors::a_limit_and_errors_hold_until_resumed,
+                trust::a_trust_dialog_waits_for_the_person,
+                trust::a_folder_trusted_in_orrerix_raises_no_dialog,
+                approvals::a_risky_command_runs_only_if_approved,
+                approvals::a_late_approval_grants_the_call_once,
+                approvals::nothing_runs_unapproved_while_the_daemon_is_dead,
             }
         }
     )*};
@@ -36,4 +47,9 @@ table! {
     gemini: Gemini,
     opencode: Opencode,
     pi: Pi,
+}
+
+#[test]
+fn codex_reviews_claude() {
+    scenarios::roles::one_cli_reviews_another(&profile::Claude, &profile::Codex);
 }

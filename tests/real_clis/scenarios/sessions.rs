@@ -1,0 +1,37 @@
+//! Reopening an agent's conversation.
+
+use orrerix_engine::HoldReason;
+use orrerix_engine::Role::Worker;
+
+use super::{finish, lone_worker};
+use crate::profile::Profile;
+use crate::run::TASK;
+
+pub(crate) fn a_session_outlives_the_daemon_and_a_lost_one_starts_afresh(
+    cli: &'static dyn Profile,
+) {
+    let (run, worker) = lone_worker(cli);
+    // Only the output holds the sum, so only a conversation with its history can.
+    let worker = worker.shell("echo the sum is $((40 + 2))").showing("the sum is 42");
+    let stalled = worker.shell("setsid sleep 600 >/dev/null 2>&1 &");
+    run.kill_daemon();
+    run.held(HoldReason::Restart);
+    stalled.abandoned();
+    run.leaves_no_process();
+
+    run.control("resume", &[]);
+    let worker = run.asked(Worker, "has been resumed");
+    assert!(worker.text.contains("the sum is 42"), "the history is lost:\n{}", worker.news);
+
+    run.control("pause", &[]);
+    run.control("close", &[]);
+    worker.abandoned();
+    run.leaves_no_process();
+    cli.forget_sessions(&run.home);
+    run.control("resume", &[]);
+    let worker = run.asked(Worker, TASK);
+    assert!(!worker.text.contains("the sum is 42"));
+    assert!(run.orrerix(&["log"]).contains("session could not be reopened"));
+    finish(&run, worker);
+    run.leaves_no_trace();
+}
