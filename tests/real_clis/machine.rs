@@ -62,6 +62,8 @@ impl Machine {
             // Shared, because some CLIs unpack hundreds of megabytes there when they first run.
             ("XDG_CACHE_HOME", installed.join("unpacked").into()),
             ("PATH", env::join_paths(path).unwrap()),
+            // Or the tests' notices would appear on the desktop of whoever runs them.
+            ("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}/no-bus", home.display()).into()),
             ("SHELL", "/bin/bash".into()),
             ("TERM", "xterm-256color".into()),
             ("LANG", "C.UTF-8".into()),

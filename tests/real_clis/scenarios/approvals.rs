@@ -90,10 +90,8 @@ pub(crate) fn nothing_runs_unapproved_while_the_daemon_is_dead(cli: &'static dyn
 
     // A CLI ends with its daemon, so only a daemon that hangs can meet a new call with silence.
     run.held(HoldReason::Approval);
-    run.control("reject", &[]);
-    run.held(HoldReason::Restart);
     run.export("ORRERIX_HOOK_TIMEOUT", SHORT_TIMEOUT);
-    run.control("resume", &[]);
+    run.control("reject", &[]);
     let worker = run.asked(Worker, "has been resumed");
     let _frozen = run.freeze_daemon();
     let _stalled = worker.call(victim.removal.clone()).showing("This call was not run");
