@@ -1,6 +1,7 @@
 //! Panes on real terminals, with scripted programs in them and a recording link to the engine.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "these are tests")]
 
+mod builtin;
 mod commands;
 mod custom;
 mod hosting;
@@ -35,6 +36,7 @@ fn main() -> std::process::ExitCode {
         processes::host(folder.as_ref());
     }
     let trials = [
+        builtin::trials(),
         commands::trials(),
         custom::trials(),
         hosting::trials(),
