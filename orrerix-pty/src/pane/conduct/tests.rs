@@ -312,7 +312,7 @@ fn a_limit_dialog_needs_a_person_only_once_a_text_waits() {
 #[test]
 fn a_turn_that_retries_in_vain_fails_and_is_interrupted() {
     let mut pane = Pane::working();
-    pane.show(Shows::Failing("401".to_owned()), "attempt 3").expect(["Failed", "⎋"]);
+    pane.show(Shows::Failing("401".to_owned()), "attempt 3").expect(["Failed(\"401\")", "⎋"]);
     pane.show(Shows::Prompt, "").wait(60.0).expect(NOTHING);
     pane.deliver(2, "go on").accept().expect(["<go on>⏎", "Delivered(2)"]);
 }
