@@ -9,9 +9,10 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
-use orrerix_engine::{AgentSpec, ApprovalMode, HandTo, Note};
+use orrerix_engine::{AgentSpec, Note, RunId};
 
 pub(crate) use self::run::{Instructions, RunArgs};
+use crate::failure::Failure;
 
 /// Has the agent CLIs you already use plan, do and review one coding task, in real terminals,
 /// until it is approved or needs you.
@@ -42,6 +43,30 @@ pub(crate) struct Read {
 pub(crate) struct Changed {
     /// A run's id, or the start of one [default: this project's only run that qualifies]
     pub(crate) run: Option<String>,
+}
+
+/// A run that may be left out, and then a word or a text that may not.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Then {
+    #[arg(hide = true)]
+    first: Option<OsString>,
+    #[arg(hide = true)]
+    second: Option<OsString>,
+}
+
+impl Then {
+    /// `what` names the second, for when it is missing.
+    pub(crate) fn split(self, what: &str) -> Result<(Changed, OsString), Failure> {
+        let is_run =
+            |word: &OsString| word.to_str().is_some_and(|word| word.parse::<RunId>().is_ok());
+        match (self.first, self.second) {
+            (Some(run), Some(rest)) => {
+                Ok((Changed { run: Some(run.to_string_lossy().into()) }, rest))
+            }
+            (Some(rest), None) if !is_run(&rest) => Ok((Changed { run: None }, rest)),
+            _ => Err(Failure::invalid(format!("{what} is missing; give it last"))),
+        }
+    }
 }
 
 #[derive(Debug, Subcommand)]
@@ -103,22 +128,11 @@ pub(crate) enum Command {
     /// End a run; its work stays where it is
     Stop(Changed),
     /// Tell the working agent something, and the agents of the later steps too
-    #[command(allow_missing_positional = true)]
-    Note {
-        #[command(flatten)]
-        run: Changed,
-        /// The note, or `-` to read it from stdin
-        text: OsString,
-    },
+    #[command(override_usage = "orrerix note [RUN] <TEXT | ->")]
+    Note(Then),
     /// Pass the turn on without waiting for a report
-    #[command(allow_missing_positional = true)]
-    Hand {
-        #[command(flatten)]
-        run: Changed,
-        /// Who gets the turn
-        #[arg(value_parser = one_of(HandTo::ALL, HandTo::as_str))]
-        to: HandTo,
-    },
+    #[command(override_usage = "orrerix hand [RUN] <worker | reviewer>")]
+    Hand(Then),
     /// End the processes of one pane, or of all of a run's
     Close {
         #[command(flatten)]
@@ -144,24 +158,46 @@ pub(crate) enum Command {
         why: Option<Note>,
     },
     /// Change when a run's agents must ask
-    #[command(allow_missing_positional = true)]
-    Mode {
+    #[command(override_usage = "orrerix mode [RUN] <default | auto_review | yolo>")]
+    Mode(Then),
+    /// Print a run's work as a patch
+    Diff {
+        #[command(flatten)]
+        run: Read,
+        /// Only what changed in this round
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+        round: Option<u32>,
+    },
+    /// Bring approved work into this checkout, uncommitted
+    Apply(Changed),
+    /// Put the worker's last snapshot back, after saving what it replaces
+    Restore {
         #[command(flatten)]
         run: Changed,
-        /// The approval mode
-        #[arg(value_parser = one_of(ApprovalMode::ALL, ApprovalMode::as_str))]
-        mode: ApprovalMode,
+        /// The work as it stood in this round; 0 is before any work
+        #[arg(long, value_name = "N")]
+        round: Option<u32>,
+        /// Any snapshot that `orrerix log` names
+        #[arg(long, value_name = "ID", conflicts_with = "round")]
+        snapshot: Option<String>,
+        /// Go ahead although the work is in your own folder
+        #[arg(long)]
+        force: bool,
     },
     /// Start a new run on an ended run's branch, worktree and sessions
-    #[command(allow_missing_positional = true)]
+    #[command(override_usage = "orrerix follow-up [OPTIONS] [RUN] <TASK | ->")]
     FollowUp {
         #[command(flatten)]
-        run: Changed,
-        /// What to do next, or `-` to read it from stdin
-        task: OsString,
+        words: Then,
         /// Return as soon as the run has started
         #[arg(long)]
         detach: bool,
+    },
+    /// Remove the worktrees and snapshots of runs whose work has been merged or applied
+    Clean {
+        /// Remove this run whatever has become of its work; its last snapshot is kept
+        #[arg(long, value_name = "RUN")]
+        force: Option<String>,
     },
     /// Keep instructions for the three steps under a name
     #[command(subcommand)]

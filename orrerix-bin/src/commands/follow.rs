@@ -88,7 +88,7 @@ pub(crate) fn conclude(context: &Context, view: &RunView) -> Result {
         print::json(view)?;
     } else {
         print::progress("");
-        story::tell(view, &[]);
+        story::tell(view, &check_hint(view));
     }
     match &story::next_steps(view)[..] {
         [(command, why), ..] if context.json => {
@@ -98,6 +98,15 @@ pub(crate) fn conclude(context: &Context, view: &RunView) -> Result {
         _ => {}
     }
     Ok(Exit::of(view))
+}
+
+fn check_hint(view: &RunView) -> Vec<(&'static str, String)> {
+    let unchecked =
+        view.checks.is_empty() && matches!(view.state, RunState::Approved | RunState::Done);
+    let usual = unchecked.then(|| orrerix_git::usual_check(&view.project.root)).flatten();
+    let hint = usual
+        .map(|check| format!("to have such work checked, add --check {}", print::quoted(&check)));
+    hint.map(|hint| ("Hint", hint)).into_iter().collect()
 }
 
 /// What a person at the terminal has been asked.

@@ -1,7 +1,7 @@
 //! The commands that only read: `list`, `status`, `log`, `inbox` and `screen`.
 
 use orrerix_engine::driver::RunFilter;
-use orrerix_engine::{Control, PaneId, PaneRole, PaneView, RunView};
+use orrerix_engine::{Control, PaneId, PaneRole, PaneView, RunState, RunView, TreeId};
 use serde::Serialize;
 
 use super::follow::Feed;
@@ -42,12 +42,43 @@ pub(super) async fn list(context: &Context, all: bool) -> Result {
     Ok(Exit::Success)
 }
 
+/// The run object, with what only a look at its folder can tell.
+#[derive(Serialize)]
+struct Status<'a> {
+    #[serde(flatten)]
+    view: &'a RunView,
+    /// Whether the workspace no longer holds what was last checked or reviewed.
+    stale: bool,
+}
+
+/// The content that the run's standing verdict or passed checks are about.
+fn judged_tree(view: &RunView) -> Option<&TreeId> {
+    let checked = view.checks.first().and_then(|check| check.tree.as_ref());
+    match view.state {
+        _ if view.work.cleaned => None,
+        RunState::Approved | RunState::Done => view.work.rounds.last(),
+        _ => checked.or(view.review.as_ref().and_then(|review| review.tree.as_ref())),
+    }
+}
+
 pub(super) async fn status(context: &Context, run: Read) -> Result {
     let mut client = Client::connect(&context.home).await?;
     let view = pick::to_read(context, &mut client, run).await?;
     let mut more = vec![("Chip", view.chip.clone())];
+    let mut stale = false;
+    if let Some(judged) = judged_tree(&view) {
+        let now = context.workspaces().current(&view, &context.env);
+        stale = now.as_ref().is_ok_and(|now| now.as_ref().is_some_and(|now| now != judged));
+        let since = match now {
+            Ok(Some(_)) if stale => "stale: the files have changed since".to_owned(),
+            Ok(Some(_)) => "the files are unchanged since".to_owned(),
+            Ok(None) => "the worktree is gone, and the snapshot is kept".to_owned(),
+            Err(why) => format!("the files could not be compared: {why}"),
+        };
+        more.push(("Judged", format!("tree {judged:.10}; {since}")));
+    }
     if context.json {
-        return print::json(&view);
+        return print::json(&Status { view: &view, stale });
     }
     more.extend(view.panes.iter().map(|pane| ("Pane", describe(pane))));
     story::tell(&view, &more);

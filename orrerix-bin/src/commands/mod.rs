@@ -1,6 +1,7 @@
 //! The commands that a person types. Each is a client of the daemon and of the libraries.
 
 mod attach;
+mod clean;
 pub(crate) mod control;
 mod daemon;
 mod doctor;
@@ -10,6 +11,7 @@ mod pick;
 mod preset;
 pub(crate) mod run;
 mod trust;
+mod work;
 
 use clap::CommandFactory;
 use orrerix_engine::{Control, ControlKind, HandTo};
@@ -37,17 +39,22 @@ pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
             simple(context, run, ControlKind::Resume, Control::Resume { agent: cli }).await
         }
         Command::Stop(run) => simple(context, run, ControlKind::Stop, Control::Stop).await,
-        Command::Note { run, text } => {
+        Command::Note(words) => {
+            let (run, text) = words.split("the note")?;
             simple(context, run, ControlKind::Note, Control::Note { text: prose(text)? }).await
         }
-        Command::Hand { run, to } => {
+        Command::Hand(words) => {
+            let (run, to) = words.split("`worker` or `reviewer`")?;
+            let to = to.to_string_lossy().parse()?;
             let kind = match to {
                 HandTo::Worker => ControlKind::HandToWorker,
                 HandTo::Reviewer => ControlKind::HandToReviewer,
             };
             simple(context, run, kind, Control::Hand { to }).await
         }
-        Command::Mode { run, mode } => {
+        Command::Mode(words) => {
+            let (run, mode) = words.split("the mode")?;
+            let mode = mode.to_string_lossy().parse()?;
             // Any run that can be stopped has a mode to change.
             simple(context, run, ControlKind::Stop, Control::Mode { mode }).await
         }
@@ -58,9 +65,16 @@ pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
         Command::Reject { run, id, why } => {
             control::answer(context, run, id, |request| Control::Reject { request, why }).await
         }
-        Command::FollowUp { run, task, detach } => {
+        Command::Diff { run, round } => work::diff(context, run, round).await,
+        Command::Apply(run) => work::apply(context, run).await,
+        Command::Restore { run, round, snapshot, force } => {
+            work::restore(context, run, round, snapshot, force).await
+        }
+        Command::FollowUp { words, detach } => {
+            let (run, task) = words.split("the task")?;
             run::follow_up(context, run, prose(task)?, detach).await
         }
+        Command::Clean { force } => clean::clean(context, force).await,
         Command::Preset(command) => preset::preset(context, command).await,
         Command::Trust { yes, revoke } => trust::trust(context, yes, revoke).await,
         Command::Doctor => doctor::doctor(context),
