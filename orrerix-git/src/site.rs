@@ -1,14 +1,15 @@
 //! A workspace that stands, and its snapshots.
 
+use std::collections::HashSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gix::refs::transaction::PreviousValue;
-use orrerix_engine::{FileChange, GroupId, Snapshot, TreeId};
+use orrerix_engine::{ChangeKind, FileChange, FsPath, GroupId, Snapshot, TreeId};
 
-use crate::compare::{differences, measure};
+use crate::compare::{Difference, differences, measure};
 use crate::error::{About, Result};
-use crate::files::{self, blocker, fields, is_blob, list_of, path_of};
+use crate::files::{self, blocker, fields, is_blob, list_of, parents, path_of};
 use crate::repo::Repo;
 use crate::scan::{Scope, scan};
 use crate::switch::switch;
@@ -81,7 +82,8 @@ impl<'a> Site<'a> {
     }
 
     /// Makes the files equal `tree`, and gives the snapshot of what they were. That includes any
-    /// ignored file in whose place `tree` has one.
+    /// ignored file in whose place `tree` has one. Other files stay if they are ignored, either now
+    /// or by the rules in `tree`.
     pub(crate) fn restore(&mut self, tree: &TreeId) -> Result<TreeId> {
         let top = &self.repo.at.dir;
         let mut replaced = self.content()?;
@@ -94,18 +96,50 @@ impl<'a> Site<'a> {
             plan = differences(&self.repo, &replaced, tree)?;
         }
         self.keep(&replaced)?;
-        switch(&self.repo, &plan, tree)?;
+        let (mut plan, mut doubtful) = set_doubtful_aside(plan);
+        let unseen = loop {
+            switch(&self.repo, &plan, tree)?;
+            let left = differences(&self.repo, &self.content()?, tree)?;
+            let (surplus, unseen): (Vec<_>, Vec<_>) =
+                left.into_iter().partition(|it| it.kind == ChangeKind::Deleted);
+            plan = surplus.into_iter().filter(|it| doubtful.contains(&it.path)).collect();
+            // Rules go first, from the outside in, since each may decide over what lies below it.
+            let depth = |it: &Difference| it.path.components().count();
+            if let Some(outermost) = plan.iter().filter(|it| is_rules(it)).map(depth).min() {
+                plan.retain(|it| is_rules(it) && depth(it) == outermost);
+            }
+            if plan.is_empty() {
+                break unseen;
+            }
+            plan.iter().for_each(|it| _ = doubtful.remove(&it.path));
+        };
 
         // Later snapshots must see the restored files that are neither tracked nor unignored.
-        let unseen = differences(&self.repo, &self.content()?, tree)?;
-        let unseen = unseen.iter().filter(|it| it.kind != orrerix_engine::ChangeKind::Deleted);
+        let unseen = unseen.iter().map(|it| it.path.to_path_buf()).filter(|it| is_blob(top, it));
         let known = self.scope.pinned.len();
-        self.scope
-            .pinned
-            .extend(unseen.map(|it| it.path.to_path_buf()).filter(|it| is_blob(top, it)));
+        self.scope.pinned.extend(unseen);
         if self.scope.pinned.len() > known {
             files::replace(&self.notes.join(PINNED), &list_of(&self.scope.pinned))?;
         }
         Ok(replaced)
     }
+}
+
+fn is_rules(difference: &Difference) -> bool {
+    difference.path.ends_with(".gitignore")
+}
+
+/// If `plan` changes what is ignored, splits off the deletions that can wait until the new rules
+/// show which of those files stay.
+fn set_doubtful_aside(plan: Vec<Difference>) -> (Vec<Difference>, HashSet<FsPath>) {
+    if !plan.iter().any(is_rules) {
+        return (plan, HashSet::new());
+    }
+    let new = plan.iter().filter(|it| it.kind != ChangeKind::Deleted);
+    let new: HashSet<PathBuf> = new.map(|it| it.path.to_path_buf()).collect();
+    let folders: HashSet<&Path> = new.iter().flat_map(|path| parents(path)).collect();
+    let (sure, doubtful): (Vec<_>, Vec<_>) = plan.into_iter().partition(|it| {
+        folders.contains(&*it.path) || it.path.ancestors().any(|it| new.contains(it))
+    });
+    (sure, doubtful.into_iter().map(|it| it.path).collect())
 }

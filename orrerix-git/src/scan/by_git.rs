@@ -20,19 +20,19 @@ pub(super) fn scan(repo: &Repo<'_>, scope: &Scope, keep_index: bool) -> Result<T
     let pinned: BTreeSet<_> =
         scope.pinned.iter().filter(|path| is_blob(top, path)).cloned().collect();
 
-    if !scope.copies.is_empty() || !scope.pinned.is_empty() || scope.reach == Reach::Nested {
-        let list = index.call("ls-files").args(["-z", "-v", "--stage"]).run()?;
-        let entries: Vec<_> = fields(&list).filter_map(Entry::parse).collect();
-        let opened = |it: &Entry<'_>| {
-            scope.reach == Reach::Nested && it.is_link && Layout::of(&top.join(it.path)).is_some()
-        };
-        let unwanted = entries.iter().filter(|it| scope.omits_tracked(it.path) || opened(it));
-        let unwatched = entries.iter().filter(|it| it.unwatched && pinned.contains(it.path));
-        update(&index, &["--no-assume-unchanged"], unwatched.clone().map(|it| it.path))?;
-        update(&index, &["--no-skip-worktree"], unwatched.map(|it| it.path))?;
-        update(&index, &["--force-remove"], unwanted.map(|it| it.path))?;
-    }
-    index.call("add").args(["--update", "--sparse"]).run()?;
+    let list = index.call("ls-files").args(["-z", "-v", "--stage"]).run()?;
+    let entries: Vec<_> = fields(&list).filter_map(Entry::parse).collect();
+    // Git gives up over a link that was only announced, by `add -N`, once its repository is gone.
+    let opened = |it: &Entry<'_>| {
+        it.is_link
+            && (it.is_empty
+                || scope.reach == Reach::Nested && Layout::of(&top.join(it.path)).is_some())
+    };
+    let unwanted = entries.iter().filter(|it| scope.omits_tracked(it.path) || opened(it));
+    let unwatched = entries.iter().filter(|it| it.unwatched && pinned.contains(it.path));
+    update(&index, &["--no-assume-unchanged"], unwatched.clone().map(|it| it.path))?;
+    update(&index, &["--no-skip-worktree"], unwatched.map(|it| it.path))?;
+    update(&index, &["--force-remove"], unwanted.map(|it| it.path))?;
 
     let mut added = if scope.reach == Reach::Tracked {
         BTreeSet::new()
@@ -40,6 +40,8 @@ pub(super) fn scan(repo: &Repo<'_>, scope: &Scope, keep_index: bool) -> Result<T
         untracked(repo, &index, scope)?
     };
     added.extend(pinned);
+    // Only now, as in `git add -A`: a folder with tracked files is never taken for a repository.
+    index.call("add").args(["--update", "--sparse"]).run()?;
     // A file may vanish meanwhile, as a build's temporary files do.
     update(&index, &["--add", "--remove", "--replace"], &added)?;
     let tree = index.call("write-tree").parse()?;
@@ -54,6 +56,7 @@ pub(super) fn scan(repo: &Repo<'_>, scope: &Scope, keep_index: bool) -> Result<T
 struct Entry<'a> {
     path: &'a Path,
     is_link: bool,
+    is_empty: bool,
     /// Whether git has been told not to look at its file.
     unwatched: bool,
 }
@@ -61,9 +64,14 @@ struct Entry<'a> {
 impl<'a> Entry<'a> {
     fn parse(line: &'a [u8]) -> Option<Self> {
         let (about, path) = line.split_once_str("\t")?;
-        let (tag, about) = about.split_once_str(" ")?;
-        let unwatched = matches!(tag, b"h" | b"s" | b"S");
-        Some(Self { path: path_of(path), is_link: about.starts_with_str(LINK_MODE), unwatched })
+        let mut words = about.split_str(" ");
+        let (tag, mode, id) = (words.next()?, words.next()?, words.next()?);
+        Some(Self {
+            path: path_of(path),
+            is_link: mode == LINK_MODE.as_bytes(),
+            is_empty: gix::ObjectId::from_hex(id).ok()?.is_empty_blob(),
+            unwatched: matches!(tag, b"h" | b"s" | b"S"),
+        })
     }
 }
 
@@ -84,7 +92,9 @@ fn update(
 fn untracked(repo: &Repo<'_>, index: &SpareIndex<'_>, scope: &Scope) -> Result<BTreeSet<PathBuf>> {
     let mut stand_ins = BTreeSet::new();
     loop {
-        let list = index.call("ls-files").args(["-z", "--others", "--exclude-standard"]).run()?;
+        // A repository that stands in the place of a tracked file is listed only as killed.
+        let options = ["-z", "--others", "--killed", "--exclude-standard"];
+        let list = index.call("ls-files").args(options).run()?;
         let (mut found, mut to_open) = (BTreeSet::new(), Vec::new());
         for entry in fields(&list).filter(|entry| !scope.omits_untracked(path_of(entry))) {
             let nested = entry.strip_suffix(b"/").map(path_of);

@@ -7,6 +7,7 @@ mod diff;
 mod inspect;
 mod plain;
 mod prepare;
+mod random;
 mod seal;
 mod snapshot;
 mod usual;

@@ -21,7 +21,7 @@ fn works_like_gits(world: &World) -> Run<'_> {
 
     run.sh("echo more >> a.txt; mkdir new; echo new > new/file.txt");
     assert_eq!(run.changed(), ["modified a.txt", "added new/file.txt"]);
-    assert_eq!(run.rounds[1], world.gits_tree(&run.dir()));
+    assert_eq!(run.rounds[1], world.gits_tree(&run.dir()).unwrap());
     let before = contents(&run.dir());
     fs::remove_dir_all(run.dir()).unwrap();
     assert!(run.prepare().unwrap().0);

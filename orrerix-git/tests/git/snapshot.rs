@@ -73,7 +73,7 @@ fn a_snapshot_works_amid_a_conflict_and_beside_a_locked_index() {
     run.sh("echo ours > a.txt; git commit -qam ours; ! git merge main; echo n > n; git add -N n");
     run.sh(r#"touch "$(git rev-parse --git-path index.lock)""#);
     let before = world.git_state(&run.dir());
-    assert_eq!(run.snapshot().tree, world.gits_tree(&run.dir()));
+    assert_eq!(run.snapshot().tree, world.gits_tree(&run.dir()).unwrap());
     assert_eq!(world.git_state(&run.dir()), before);
 }
 
@@ -89,13 +89,23 @@ fn a_nested_repository_without_commits_is_saved_as_files() {
 }
 
 #[test]
+fn a_repository_in_the_place_of_tracked_files_is_saved_as_files() {
+    let world = World::new();
+    let mut run = world.run();
+    run.sh("rm -r a.txt src; git init -q a.txt; touch a.txt/new");
+    run.sh("git init -q src; cd src; touch new; git add new; git commit -qm new");
+    let expected = ["deleted a.txt", "added a.txt/new", "deleted src/b.txt", "added src/new"];
+    assert_eq!(run.changed(), expected);
+}
+
+#[test]
 fn restore_brings_back_work_that_a_reviewer_threw_away() {
     let world = World::new();
     let mut run = world.run();
     run.sh("echo work > a.txt; rm -r src; echo file > src; mkdir d; echo new > d/new; : > x.log");
     let (work, files) = (run.snapshot().tree, contents(&run.dir()));
     run.sh("git checkout -q -- .; rm -r d; mkdir e; echo left > e/over");
-    let (spoiled, state) = (world.gits_tree(&run.dir()), world.git_state(&run.dir()));
+    let (spoiled, state) = (world.gits_tree(&run.dir()).unwrap(), world.git_state(&run.dir()));
     assert_eq!(run.restore(&work).unwrap(), spoiled);
     assert_eq!(contents(&run.dir()), files);
     assert!(!run.dir().join("e").exists());
@@ -114,6 +124,18 @@ fn restore_saves_an_ignored_file_that_it_replaces() {
     let replaced = run.restore(&work).unwrap();
     assert_eq!(read(run.dir().join("notes")), "first\n");
     assert_eq!(world.here(&format!("git show {replaced}:notes")), "second");
+}
+
+#[test]
+fn undoing_a_restore_keeps_the_files_that_were_ignored_before_it() {
+    let world = World::new();
+    let run = world.run();
+    run.sh("echo deps >> .gitignore; mkdir deps; echo dist > deps/.gitignore; touch deps/code");
+    let before = contents(&run.dir());
+    let replaced = run.restore(&run.base()).unwrap();
+    run.sh("touch surplus");
+    run.restore(&replaced).unwrap();
+    assert_eq!(contents(&run.dir()), before);
 }
 
 #[test]

@@ -109,11 +109,11 @@ impl World {
         self.sh(dir, "git add -A; git commit -qm change; git rev-parse HEAD")
     }
 
-    /// The tree that git makes of the files in `dir`, on a copy of the index.
-    pub(crate) fn gits_tree(&self, dir: &Path) -> TreeId {
+    /// The tree that git makes of the files in `dir`, on a copy of the index, unless it gives up.
+    pub(crate) fn gits_tree(&self, dir: &Path) -> Option<TreeId> {
         let script = r#"cp -p "$(git rev-parse --git-path index)" ~/index
             export GIT_INDEX_FILE=~/index; git add -A --sparse; git write-tree"#;
-        self.sh(dir, script).parse().unwrap()
+        String::from_utf8_lossy(&self.try_sh(dir, script).stdout).trim().parse().ok()
     }
 
     /// The index, HEAD, branches and stash of the checkout at `dir`.
