@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::FileProblem;
+
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -44,6 +46,28 @@ pub enum Error {
         line: Option<usize>,
         /// What is wrong, and how to mend it.
         problem: String,
+    },
+    /// A workflow file breaks the rules of the format.
+    #[error("{report}")]
+    InvalidWorkflow {
+        /// Every problem, in the order of the file.
+        problems: Vec<FileProblem>,
+        /// The first 100 of them for a person, each with the line that it is about.
+        report: String,
+    },
+    /// No workflow has that name.
+    #[error(
+        "there is no workflow named {name:?}; use one of: {}, or the path of a file{}",
+        known.join(", "),
+        broken_workflows(*broken)
+    )]
+    UnknownWorkflow {
+        /// The name that was asked for.
+        name: String,
+        /// The names that there are.
+        known: Vec<String>,
+        /// How many workflow files cannot be used.
+        broken: usize,
     },
     /// No preset has that name.
     #[error("there is no preset named {name:?}; {}", known_presets(known))]
@@ -100,6 +124,17 @@ pub enum Error {
 }
 
 impl Error {
+    /// What is wrong with a file, as data. It is empty if no file is to blame.
+    pub fn problems(&self) -> Vec<FileProblem> {
+        let (file, line, message) = match self {
+            Self::InvalidWorkflow { problems, .. } => return problems.clone(),
+            Self::Invalid { path, line, problem } => (path, *line, problem.clone()),
+            Self::Io { path, .. } => (path, None, self.to_string()),
+            _ => return Vec::new(),
+        };
+        vec![FileProblem { file: file.display().to_string(), line, message }]
+    }
+
     pub(crate) fn io(verb: &'static str, path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Io { verb, path: path.to_owned(), cause }
     }
@@ -120,6 +155,10 @@ fn mend(cause: &io::Error) -> &'static str {
         }
         _ => "",
     }
+}
+
+fn broken_workflows(count: usize) -> &'static str {
+    if count == 0 { "" } else { ". Not every file can be used: `orrerix workflow list` says why" }
 }
 
 fn known_presets(known: &[String]) -> String {

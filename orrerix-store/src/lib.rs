@@ -1,4 +1,4 @@
-//! What orrerix keeps on disk: runs and their documents, settings, presets and trust.
+//! What orrerix keeps on disk: runs and their documents, settings, presets, trust and workflows.
 //!
 //! A [`Home`] says where all of it lives. [`SqliteStore`] is the driver's
 //! [`Store`](orrerix_engine::driver::Store). The rest are small files, which any process may read
@@ -24,6 +24,7 @@ mod settings;
 mod sqlite;
 mod text_file;
 mod trust;
+mod workflows;
 
 pub use self::error::{Error, Result};
 pub use self::home::Home;
@@ -34,3 +35,4 @@ pub use self::settings::{
 };
 pub use self::sqlite::SqliteStore;
 pub use self::trust::Trust;
+pub use self::workflows::{FileProblem, Found, Listing, Source, Workflows};

@@ -13,6 +13,11 @@ pub(crate) type Misplaced = fn(key: &str) -> Option<String>;
 
 /// A file's text, which is empty if there is no such file.
 pub(crate) fn read(path: &Path, limit_mib: u64) -> Result<String> {
+    read_up_to(path, limit_mib << 20, &format!("{limit_mib} MiB"))
+}
+
+/// As [`read`], with a limit in bytes and that limit in words.
+pub(crate) fn read_up_to(path: &Path, limit: u64, in_words: &str) -> Result<String> {
     let refuse = |problem: String| Err(Error::invalid(path, None, problem));
     match fs::metadata(path) {
         // Opening a pipe would wait for ever.
@@ -28,10 +33,10 @@ pub(crate) fn read(path: &Path, limit_mib: u64) -> Result<String> {
         }
         Err(_) => return Ok(String::new()),
     }
-    let (limit, mut bytes) = (limit_mib << 20, Vec::new());
+    let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
     if read.map_err(Error::io("read", path))? as u64 > limit {
-        return refuse(format!("the file is larger than {limit_mib} MiB; shorten it"));
+        return refuse(format!("the file is larger than {in_words}; shorten it"));
     }
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     match text.find(|c| c == '\0' || malformed && c == char::REPLACEMENT_CHARACTER) {
