@@ -16,6 +16,8 @@ mod order;
 mod problem;
 mod read;
 mod result_schema;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};

@@ -13,7 +13,7 @@ use crate::workflows::report::Fault;
 use crate::workflows::tree::{Kind, Node, Table, repeated};
 
 /// With its aliases expanded, a document may have this many values and this much text.
-const MAX_VALUES: usize = 150_000;
+const MAX_VALUES: usize = 100_000;
 const MAX_TEXT_MIB: usize = 4;
 
 const QUOTE_BRACES: &str = "a value that starts with `{{` needs quotes around it";
@@ -37,7 +37,13 @@ pub(super) fn parse(text: &str) -> Result<Node, Fault> {
 }
 
 fn fault(error: &Error, text: &str) -> Fault {
-    let span = error.location().and_then(|location| bytes(&location));
+    // An error of syntax has no offset in bytes, only one in characters.
+    let span = error.location().map(|location| {
+        bytes(&location).unwrap_or_else(|| {
+            let start = text.char_indices().nth(location.span().offset() as usize);
+            start.map_or(text.len()..text.len(), |(at, first)| at..at + first.len_utf8())
+        })
+    });
     let message = match (error.budget_breach(), error.original_error()) {
         (Some(BudgetBreach::Depth { .. }), _) => return too_deep(span),
         (Some(_), _) => format!(
@@ -53,6 +59,9 @@ fn fault(error: &Error, text: &str) -> Fault {
                 .location()
                 .and_then(|at| text.lines().nth((at.line() as usize).checked_sub(1)?));
             let why = UserMessageFormatter.format_message(error);
+            if why.contains("recursion limit") {
+                return too_deep(span);
+            }
             match line.and_then(|line| line.split_once(": ")) {
                 Some((_, value)) if value.starts_with("{{") => {
                     format!("this is not valid YAML: {QUOTE_BRACES}")

@@ -1,16 +1,20 @@
 //! The shape that a step's answer must have.
 
+mod references;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use jsonschema::{Draft, PatternOptions, ValidationError, Validator};
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{Draft, PatternOptions, ReferencingError, ValidationError, Validator};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::references::References;
 use super::fields::{Field, Problems};
-use super::problem::{self, PathPart, listed, quoted, shown};
+use super::problem::{self, PathPart, listed, shown};
 
 /// How deep a schema may nest. A stored run holds it some levels down, and must stay readable.
 const MAX_DEPTH: usize = 48;
@@ -47,13 +51,15 @@ impl ResultSchema {
         let answer: Value = serde_json::from_str(Self::json_of(answer)).map_err(|error| {
             format!("the answer is not JSON ({error}); give one JSON value and nothing else")
         })?;
+        if !References::of(&Field { value: &self.0, path: Vec::new() }).affordable(&self.0, &answer)
+        {
+            let mend = "give a shorter one that nests less deeply";
+            return Err(format!(
+                "the answer takes too much work to check against the schema; {mend}"
+            ));
+        }
         let validator = compile(&self.0).map_err(|error| reason(&error))?;
-        let reasons =
-            validator.iter_errors(&answer).map(|error| match error.instance_path().as_str() {
-                "" => reason(&error),
-                place => format!("at {}: {}", shown(place, 200), reason(&error)),
-            });
-        let reasons = listed(reasons);
+        let reasons = listed(validator.iter_errors(&answer).map(|error| reason_at(&error, "")));
         if reasons.is_empty() { Ok(()) } else { Err(reasons) }
     }
 
@@ -71,13 +77,9 @@ impl ResultSchema {
             );
             return None;
         }
-        let before = problems.0.len();
-        check_references(field, problems);
-        if problems.0.len() > before {
-            return None;
-        }
+        References::of(field).check(field, problems).then_some(())?;
         if let Err(error) = compile(field.value) {
-            let message = format!("the result schema cannot be used: {}", reason(&error));
+            let message = format!("the result schema cannot be used: {}", flaw(&error));
             problems.note(&follow(field, error.instance_path().as_str()), message);
             return None;
         }
@@ -99,10 +101,47 @@ fn compile(schema: &Value) -> Result<Validator, ValidationError<'static>> {
     }
 }
 
+/// The reason, and the place that it is about unless that is `here`.
+fn reason_at(error: &ValidationError<'_>, here: &str) -> String {
+    match error.instance_path().as_str() {
+        place if place == here => reason(error),
+        place => format!("at {}: {}", shown(place, 200), reason(error)),
+    }
+}
+
 /// The library's own words, with a long value left out so that the reason is not cut off.
 fn reason(error: &ValidationError<'_>) -> String {
     let value = shown(&error.instance().to_string(), 60);
-    shown(&error.masked_with(value).to_string(), 400)
+    let reason = match error.kind() {
+        ValidationErrorKind::Enum { options } => format!("{value} is not one of {options}"),
+        ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context } => {
+            let firsts = context.iter().filter_map(|errors| errors.first()).take(4);
+            let placed =
+                |first: &ValidationError<'_>| reason_at(first, error.instance_path().as_str());
+            let firsts: Vec<_> = firsts.map(placed).collect();
+            format!("it has none of the allowed shapes: {}", firsts.join("; "))
+        }
+        _ => error.masked_with(value).to_string(),
+    };
+    shown(&reason, 400)
+}
+
+/// Why a schema does not compile.
+fn flaw(error: &ValidationError<'_>) -> String {
+    match error.kind() {
+        ValidationErrorKind::Format { format } if format == "regex" => {
+            format!(
+                "{}; write a valid pattern, with no look-around or back-reference",
+                reason(error)
+            )
+        }
+        ValidationErrorKind::Referencing(ReferencingError::UnknownSpecification { .. }) => {
+            "`$schema` names no known draft; use the address of Draft 4, 6, 7, 2019-09 or 2020-12, \
+             or remove it"
+                .to_owned()
+        }
+        _ => reason(error),
+    }
 }
 
 fn nests_deeper(value: &Value, levels: usize) -> bool {
@@ -127,54 +166,6 @@ fn follow<'a>(from: &Field<'a>, pointer: &str) -> Field<'a> {
         }
     }
     field
-}
-
-/// Every table in a schema that is itself a schema, and not data such as a `const`.
-fn subschemas<'a>(field: &Field<'a>, found: &mut Vec<Field<'a>>) {
-    for (index, item) in field.value.as_array().into_iter().flatten().enumerate() {
-        subschemas(&field.child(PathPart::Index(index), item), found);
-    }
-    let Some(keywords) = field.value.as_object() else { return };
-    found.push(field.clone());
-    for (keyword, value) in keywords {
-        let child = field.child(PathPart::Key(keyword.clone()), value);
-        match keyword.as_str() {
-            "const" | "default" | "enum" | "examples" => {}
-            "$defs" | "definitions" | "dependencies" | "dependentSchemas" | "patternProperties"
-            | "properties" => {
-                for (name, schema) in value.as_object().into_iter().flatten() {
-                    subschemas(&child.child(PathPart::Key(name.clone()), schema), found);
-                }
-            }
-            _ => subschemas(&child, found),
-        }
-    }
-}
-
-/// The validator is offline and fetches nothing in any case. This finds the line to blame.
-fn check_references(root: &Field<'_>, problems: &mut Problems) {
-    let mut schemas = Vec::new();
-    subschemas(root, &mut schemas);
-    let ids: Vec<_> =
-        schemas.iter().filter_map(|schema| schema.value.get("$id")?.as_str()).collect();
-    for schema in &schemas {
-        for keyword in ["$ref", "$dynamicRef", "$recursiveRef"] {
-            let Some(field) = schema.get(keyword) else { continue };
-            let Some(target) = field.value.as_str() else { continue };
-            let (document, _) = target.split_once('#').unwrap_or((target, ""));
-            if !document.is_empty()
-                && !ids.iter().any(|id| id.trim_end_matches('#').ends_with(document))
-            {
-                let message = format!(
-                    "the `{keyword}` to {} points outside the schema, and nothing is read or \
-                     fetched; copy that part under `definitions`, and refer to it as \
-                     `#/definitions/NAME`",
-                    quoted(target)
-                );
-                problems.note(&field, message);
-            }
-        }
-    }
 }
 
 impl fmt::Display for ResultSchema {
