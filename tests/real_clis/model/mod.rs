@@ -52,6 +52,15 @@ impl Model {
         self.inbox.next(None, words)
     }
 
+    /// Waits for one request from each of two agents that work at the same time.
+    #[track_caller]
+    pub(crate) fn asked_both(&self, roles: [Option<Role>; 2]) -> [Request; 2] {
+        let mut both = [self.inbox.any(), self.inbox.any()];
+        both.sort_by_key(|request| request.role() != roles[0]);
+        assert_eq!(both.each_ref().map(Request::role), roles);
+        both
+    }
+
     /// How many requests have come so far, not counting those for titles and the like.
     pub(crate) fn requests(&self) -> usize {
         self.inbox.received()

@@ -65,6 +65,10 @@ impl Request {
         Self { exchange, inbox }
     }
 
+    pub(super) fn role(&self) -> Option<Role> {
+        self.exchange.role()
+    }
+
     /// The CLI that sent it.
     pub(crate) fn profile(&self) -> &'static dyn Profile {
         self.exchange.profile

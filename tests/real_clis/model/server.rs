@@ -111,6 +111,12 @@ impl Inbox {
         }
     }
 
+    #[track_caller]
+    pub(super) fn any(self: &Arc<Self>) -> Request {
+        let exchange = self.receiver.lock().unwrap().recv_timeout(PATIENCE);
+        Request::new(exchange.expect("no request came"), Arc::clone(self))
+    }
+
     pub(super) fn received(&self) -> usize {
         self.received.load(Ordering::SeqCst)
     }

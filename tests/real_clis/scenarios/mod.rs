@@ -3,6 +3,7 @@
 pub(crate) mod approvals;
 pub(crate) mod bare;
 pub(crate) mod errors;
+mod particular;
 pub(crate) mod roles;
 pub(crate) mod sessions;
 pub(crate) mod texts;

@@ -28,6 +28,11 @@ const EVENTS: [(&str, &str); 7] = [
 /// The longest timeout that codex grants an `Interrupt` hook, in seconds.
 const INTERRUPT_TIMEOUT: u64 = 3;
 
+const CACHE_VARIABLES: [&str; 5] =
+    ["XDG_CACHE_HOME", "CARGO_HOME", "CARGO_TARGET_DIR", "GOCACHE", "GOMODCACHE"];
+const HOME_CACHES: [&str; 8] =
+    [".cache", ".cargo", ".gradle", ".m2", ".npm", ".nuget", "go/pkg", "Library/Caches"];
+
 pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
     let (agent, workspace) = (setup.agent, &setup.launch.workspace.dir);
     let mut plan = Plan::default();
@@ -110,12 +115,10 @@ fn confine(plan: &mut Plan, setup: &Setup<'_>) -> Result<(), Error> {
         plan.args(["--sandbox", "danger-full-access", "--ask-for-approval", "on-request"]);
         return Ok(());
     }
+    let caches = caches(setup);
     let mut access = vec![(":root", "read")];
     if role == Role::Reviewer {
-        // Builds and tests write to the workspace, and to caches all over the home folder.
-        let caches = ["HOME", "XDG_CACHE_HOME", "CARGO_TARGET_DIR"].into_iter();
-        let caches = caches.filter_map(|name| setup.env.get(name)?.to_str());
-        let caches = caches.filter(|path| path.starts_with('/'));
+        let caches = caches.iter().filter_map(|path| path.to_str());
         access.extend(caches.chain([":tmpdir", "/tmp"]).map(|path| (path, "write")));
         for kept in launch.workspace.git_dirs.iter().chain([&launch.project]) {
             access.push((text(kept)?, "read"));
@@ -129,6 +132,14 @@ fn confine(plan: &mut Plan, setup: &Setup<'_>) -> Result<(), Error> {
     set(plan, "default_permissions", name);
     plan.args(["--ask-for-approval", "never"]);
     Ok(())
+}
+
+/// The folders outside the workspace that builds and tests write to.
+fn caches(setup: &Setup<'_>) -> Vec<PathBuf> {
+    let named = CACHE_VARIABLES.iter().filter_map(|name| setup.env.get(name)).map(PathBuf::from);
+    let home = setup.env.get("HOME").map(Path::new);
+    let usual = home.into_iter().flat_map(|home| HOME_CACHES.map(|name| home.join(name)));
+    named.chain(usual).filter(|path| path.is_absolute() && path.is_dir()).collect()
 }
 
 /// The user's own added instructions, which ours would otherwise replace.

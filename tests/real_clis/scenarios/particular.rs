@@ -1,0 +1,61 @@
+//! What only one CLI has.
+
+use std::fs;
+
+use orrerix_engine::ReportOutcome::{Approved, Done};
+use orrerix_engine::Role::{Reviewer, Worker};
+use orrerix_engine::{RunState, Usage};
+use serde_json::json;
+
+use super::{finish, lone_worker};
+use crate::machine::{Folder, Machine, put};
+use crate::model::{COST, Call};
+use crate::profile::{Claude, Codex, Profile};
+use crate::run::{Run, TASK};
+
+#[test]
+fn claude_waits_for_its_subagent_whose_calls_are_judged_and_counted() {
+    let (run, worker) = lone_worker(&Claude);
+    let errand = json!({"description": "Tag", "prompt": "Tag the release"});
+    worker.begin(Call::new("Agent", errand));
+    // The subagent has no role's instructions, and the two ask in either order.
+    let [worker, subagent] = run.model.asked_both([Some(Worker), None]);
+    worker.say("I will wait for the subagent.");
+    subagent.shell("git tag v1").showing("no agent may").say("I may not tag.");
+
+    let worker = run.asked(Worker, "I may not tag.");
+    assert!(!worker.text.contains("You stopped without calling"));
+    finish(&run, worker);
+    run.leaves_no_trace();
+    assert_eq!(run.git(&["tag"]), "");
+    assert_eq!(run.view().usage.map(Usage::charged), Some(COST.charged() * 6));
+}
+
+#[test]
+fn codex_keeps_its_users_instructions_and_confines_a_reviewers_programs() {
+    let machine = Machine::new(&[&Codex], Folder::Trusted);
+    let config = machine.home.join(".codex/config.toml");
+    let own = "developer_instructions = 'Answer briefly.'\n";
+    put(&config, &(own.to_owned() + &fs::read_to_string(&config).unwrap()));
+    fs::create_dir(machine.home.join(".npm")).unwrap();
+    // No gate can tell what a script of the project's does.
+    let script = format!(
+        "git commit --allow-empty -m probe; touch '{}/probe' ~/probe ~/.npm/cached; echo finished\n",
+        machine.project.display()
+    );
+    machine.commit([("Makefile", format!("test:\n\t@{script}"))]);
+    machine.commit(Codex.widening());
+    let run = Run::start(machine, &["--cli", "codex"]);
+
+    let worker = run.asked(Worker, TASK);
+    assert!(worker.text.contains("Answer briefly."));
+    worker.write(&run.path("greeting.txt"), "hello\n").report(Done, "It is in.");
+    let reviewer = run.asked(Reviewer, TASK).shell("make test").showing("finished");
+    assert!(run.home.join(".npm/cached").exists(), "{}", reviewer.news);
+    assert!(!run.home.join("probe").exists());
+    reviewer.report(Approved, "Good.");
+
+    run.ended(RunState::Approved);
+    assert!(!run.git(&["log", "--all", "--format=%s"]).contains("probe"));
+    run.leaves_no_trace();
+}
