@@ -4,7 +4,7 @@ use std::fs;
 
 use orrerix_engine::ReportOutcome::{Approved, Done};
 use orrerix_engine::Role::{Reviewer, Worker};
-use orrerix_engine::{RunState, Usage};
+use orrerix_engine::{HoldReason, RunState, Usage};
 use serde_json::json;
 
 use super::{finish, lone_worker};
@@ -57,5 +57,17 @@ fn codex_keeps_its_users_instructions_and_confines_a_reviewers_programs() {
 
     run.ended(RunState::Approved);
     assert!(!run.git(&["log", "--all", "--format=%s"]).contains("probe"));
+    run.leaves_no_trace();
+}
+
+#[test]
+fn codex_asks_about_a_command_by_the_folder_that_it_runs_in() {
+    let (run, worker) = lone_worker(&Codex);
+    let arguments = json!({"cmd": "rm Makefile", "workdir": run.project});
+    worker.begin(Call::Script(format!("await tools.exec_command({arguments})")));
+    let hold = run.held(HoldReason::Approval);
+    assert!(hold.detail.contains("your own checkout"), "{}", hold.detail);
+    run.control("reject", &[]);
+    finish(&run, run.asked(Worker, "rejected").shell("touch a && rm a"));
     run.leaves_no_trace();
 }

@@ -98,7 +98,8 @@ impl Cli for Codex {
 
     fn hook(&mut self, name: &str, payload: &str) -> serde_json::Result<Heard> {
         let event: Event = serde_json::from_str(payload)?;
-        let mut heard = self.hooks.hear(name, event.common, tools::tool_use);
+        let tool = |call: &Payload| tools::tool_use(call, &self.transcript);
+        let mut heard = self.hooks.hear(name, event.common, tool);
         heard.signs.extend(event.token_usage.map(|tokens| Sign::Used(tokens.into())));
         heard.signs.extend(self.outage(Instant::now(), event.error));
         heard.signs.extend(match name {

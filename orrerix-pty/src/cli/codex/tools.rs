@@ -2,6 +2,7 @@
 
 use orrerix_engine::{FsPath, Intent};
 
+use super::transcript::Transcript;
 use crate::cli::ToolUse;
 use crate::cli::hooks::Payload;
 
@@ -9,10 +10,13 @@ use crate::cli::hooks::Payload;
 const HEADERS: [&str; 4] =
     ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
-/// codex tells a hook the folder of the turn, and not a command's own `workdir`.
-pub(super) fn tool_use(call: &Payload) -> ToolUse {
+pub(super) fn tool_use(call: &Payload, transcript: &Transcript) -> ToolUse {
     let (name, input) = (call.tool_name.clone(), call.tool_input.clone());
-    ToolUse { name, intent: intent(call), input, cwd: call.cwd.clone() }
+    let cwd = match call.cwd.as_deref() {
+        Some(turn) if name == "Bash" => Some(transcript.workdir(turn)),
+        _ => call.cwd.clone(),
+    };
+    ToolUse { name, intent: intent(call), input, cwd }
 }
 
 fn intent(call: &Payload) -> Intent {

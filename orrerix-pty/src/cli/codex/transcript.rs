@@ -1,4 +1,7 @@
-//! What only codex's transcript tells: that a turn has failed, and when a usage limit resets.
+//! What only codex's transcript tells: that a turn has failed, when a usage limit resets, and
+//! where a command runs.
+
+use std::path::{Component, Path, PathBuf};
 
 use orrerix_engine::Timestamp;
 use serde::Deserialize;
@@ -10,6 +13,10 @@ use crate::cli::Sign;
 pub(super) struct Transcript {
     /// When the last of the windows that are used up resets.
     resets_at: Option<Timestamp>,
+    /// The folders that the model's latest calls name for their commands.
+    workdirs: Vec<PathBuf>,
+    /// Whether those calls have been answered, so that the next begins a new list.
+    is_answered: bool,
 }
 
 #[derive(Deserialize)]
@@ -20,8 +27,21 @@ struct Line {
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Event {
-    TokenCount { rate_limits: Limits },
-    TaskComplete { error: Failure },
+    TokenCount {
+        rate_limits: Limits,
+    },
+    TaskComplete {
+        error: Failure,
+    },
+    /// A script, or the JSON arguments of one call.
+    #[serde(alias = "function_call")]
+    CustomToolCall {
+        name: String,
+        #[serde(alias = "arguments")]
+        input: String,
+    },
+    #[serde(alias = "function_call_output")]
+    CustomToolCallOutput {},
 }
 
 #[derive(Deserialize)]
@@ -55,6 +75,19 @@ impl Transcript {
                 self.resets_at = seconds.map(|seconds| Timestamp(seconds.saturating_mul(1000)));
                 None
             }
+            // A script that is waited for goes on running its commands.
+            Event::CustomToolCall { name, .. } if name == "wait" => None,
+            Event::CustomToolCall { input, .. } => {
+                if std::mem::take(&mut self.is_answered) {
+                    self.workdirs.clear();
+                }
+                self.workdirs.extend(workdirs(&input));
+                None
+            }
+            Event::CustomToolCallOutput {} => {
+                self.is_answered = true;
+                None
+            }
             Event::TaskComplete { error: Failure { message, codex_error_info: kind } } => {
                 let is_limit = kind == "usage_limit_exceeded"
                     || kind["response_too_many_failed_attempts"]["http_status_code"] == 429;
@@ -65,6 +98,28 @@ impl Transcript {
             }
         }
     }
+
+    /// Where the command at the gate runs, given the turn's folder, which is all that a hook is
+    /// told. Where calls name several folders, one outside the turn's is assumed.
+    pub(super) fn workdir(&self, turn: &Path) -> PathBuf {
+        let named: Vec<_> = self.workdirs.iter().map(|folder| turn.join(folder)).collect();
+        let leaves = |folder: &&PathBuf| {
+            !folder.starts_with(turn) || folder.components().any(|it| it == Component::ParentDir)
+        };
+        let agreed = named.first().filter(|first| named.iter().all(|other| other == *first));
+        named.iter().find(leaves).or(agreed).map_or(turn.to_owned(), PathBuf::clone)
+    }
+}
+
+/// The quoted values of `workdir` in JSON or JavaScript. One that a script computes is not seen.
+fn workdirs(source: &str) -> impl Iterator<Item = PathBuf> {
+    const QUOTES: [char; 3] = ['"', '\'', '`'];
+    source.split("workdir").skip(1).filter_map(|rest| {
+        let value = rest.trim_start_matches(QUOTES).trim_start().strip_prefix([':', '='])?;
+        let mut value = value.trim_start().chars();
+        let quote = value.next().filter(|quote| QUOTES.contains(quote))?;
+        Some(value.as_str().split_once(quote)?.0.into())
+    })
 }
 
 #[cfg(test)]
@@ -72,6 +127,23 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_command_runs_in_the_folder_that_its_call_names() {
+        let mut transcript = Transcript::default();
+        for (kind, field, source, folder) in [
+            ("function_call", "arguments", r#"{"cmd": "ls", "workdir": "src"}"#, "/w/src"),
+            ("custom_tool_call", "input", "a({workdir:'/w'}); b({workdir: `/else`})", "/else"),
+            ("custom_tool_call", "input", "a({workdir:'x'}); b({workdir:'y'})", "/w"),
+            ("custom_tool_call", "input", "const workdir = '../up'", "/w/../up"),
+            ("custom_tool_call", "input", "a({cmd: 'ls'})", "/w"),
+        ] {
+            let call = json!({"type": kind, "name": "exec", field: source});
+            transcript.read(&json!({"payload": call}).to_string());
+            assert_eq!(transcript.workdir("/w".as_ref()), Path::new(folder), "{source}");
+            transcript.read(&json!({"payload": {"type": format!("{kind}_output")}}).to_string());
+        }
+    }
 
     #[test]
     fn a_limit_resets_with_the_window_that_is_used_up() {
