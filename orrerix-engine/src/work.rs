@@ -106,6 +106,8 @@ pub struct Snapshot {
     pub since_base: Vec<FileChange>,
     /// The size of `since_base`.
     pub stat: DiffStat,
+    /// The submodules and nested repositories that have changes which the tree does not hold.
+    pub unsaved: Vec<FsPath>,
 }
 
 /// A job for the workspace adapter, with all that it needs to know.

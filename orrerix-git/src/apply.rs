@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use orrerix_engine::driver::Environment;
 use orrerix_engine::{ChangeKind, FileChange, RunView, TreeId};
 
-use crate::GitWorkspaces;
 use crate::claim::lock_repository;
 use crate::compare::{Difference, differences};
 use crate::discover::{Layout, root};
@@ -17,6 +16,7 @@ use crate::merge::{Merged, holds, merge};
 use crate::repo::Repo;
 use crate::scan::{Reach, Scope, scan};
 use crate::switch::switch;
+use crate::{GitWorkspaces, nested, worktree};
 
 /// What [`GitWorkspaces::apply`] did.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -70,6 +70,13 @@ impl GitWorkspaces {
             Layout::of(&top).filter(|at| workspace.git_dirs.iter().any(|it| **it == at.common));
         let repo = Repo::new(Git::find(env)?, at.ok_or(Error::OtherRepository(top))?);
         let _turn = lock_repository(&repo.at.common)?;
+        let dir = workspace.dir.clone();
+        if let Some(site) = worktree::site(&repo, view.id.group, &dir)? {
+            let repositories = Paths(nested::unsaved(&site.repo, work)?);
+            if !repositories.0.is_empty() {
+                return Err(Error::Unsaved { repositories, dir });
+            }
+        }
 
         let earlier = view.work.applied.as_ref();
         let mut checkout = Checkout::new(&repo);
@@ -86,10 +93,15 @@ impl GitWorkspaces {
                 break (merged, plan);
             }
         };
+        let links = plan.iter().filter(|it| it.was_link || it.is_link);
+        let repositories = Paths(links.map(|it| it.path.clone()).collect());
+        if !repositories.0.is_empty() {
+            return Err(Error::Relinked { repositories, dir });
+        }
         let absent =
             |it: &Difference| it.kind == ChangeKind::Deleted && !is_blob(&repo.at.dir, &it.path);
-        let fileless = plan.iter().filter(|it| it.was_link || it.is_link || absent(it));
-        let fileless: Vec<_> = fileless.map(|it| it.path.clone()).collect();
+        let fileless: Vec<_> =
+            plan.iter().filter(|it| absent(it)).map(|it| it.path.clone()).collect();
         if !fileless.is_empty() {
             return Err(Error::NeedsMerge(Paths(fileless)));
         }

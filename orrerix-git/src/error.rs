@@ -88,10 +88,34 @@ pub enum Error {
     InTheWay(Paths),
     /// The work changes something that has no file in the checkout.
     #[error(
-        "nothing was changed, because only a commit can bring in changes to submodules, nested \
-         repositories or files outside a sparse checkout: {0}; merge the run's branch instead"
+        "nothing was changed, because only a commit can bring in changes to files outside a \
+         sparse checkout: {0}; merge the run's branch instead"
     )]
     NeedsMerge(Paths),
+    /// Submodules or nested repositories of the worktree have changes that the work does not hold.
+    #[error(
+        "nothing was changed, because the work lacks the uncommitted changes in these submodules \
+         or nested repositories of {dir}: {repositories}; move those changes to your checkout or \
+         discard them, and try again"
+    )]
+    Unsaved {
+        /// Which, from the top of the worktree.
+        repositories: Paths,
+        /// The worktree.
+        dir: FsPath,
+    },
+    /// The work adds or removes a submodule or a nested repository, or puts one on another commit.
+    #[error(
+        "nothing was changed, because only a commit can add, move or remove these submodules or \
+         nested repositories: {repositories}; fetch their new commits from {dir}, since the run's \
+         branch does not hold them, and merge that branch instead"
+    )]
+    Relinked {
+        /// Which, from the top of the worktree.
+        repositories: Paths,
+        /// The worktree.
+        dir: FsPath,
+    },
     /// Moving the branch would change another checkout under its owner.
     #[error("the branch {branch} is checked out in {dir}; switch to another branch there")]
     BranchInUse {

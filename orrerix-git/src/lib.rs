@@ -30,6 +30,7 @@ mod git;
 mod history;
 mod inspect;
 mod merge;
+mod nested;
 mod plain;
 mod repo;
 mod scan;

@@ -10,8 +10,9 @@ use orrerix_engine::{ChangeKind, FileChange, FsPath, GroupId, Snapshot, TreeId};
 use crate::compare::{Difference, differences, measure};
 use crate::error::{About, Result};
 use crate::files::{self, blocker, fields, is_blob, list_of, parents, path_of};
+use crate::nested;
 use crate::repo::Repo;
-use crate::scan::{Scope, scan};
+use crate::scan::{Scanned, Scope, scan, survey};
 use crate::switch::switch;
 
 /// The note that lists [`Scope::copies`].
@@ -70,15 +71,16 @@ impl<'a> Site<'a> {
     }
 
     pub(crate) fn snapshot(&self, base: &TreeId, previous: &TreeId) -> Result<Snapshot> {
-        let tree = self.content()?;
+        let Scanned { tree, may_have_links } = survey(&self.repo, &self.scope)?;
         self.keep(&tree)?;
+        let unsaved = if may_have_links { nested::unsaved(&self.repo, &tree)? } else { Vec::new() };
         let (since_base, stat) = measure(&self.repo, base, &tree)?;
         let since_previous = if previous == base {
             since_base.clone()
         } else {
             differences(&self.repo, previous, &tree)?.into_iter().map(FileChange::from).collect()
         };
-        Ok(Snapshot { tree, since_previous, since_base, stat })
+        Ok(Snapshot { tree, since_previous, since_base, stat, unsaved })
     }
 
     /// Makes the files equal `tree`, and gives the snapshot of what they were. That includes any

@@ -118,6 +118,7 @@ impl Files {
                     stat: DiffStat { files, insertions: files, deletions: 0 },
                     since_base,
                     tree: self.tree(),
+                    unsaved: Vec::new(),
                 })
             }
             Job::Seal { tree, .. } => {

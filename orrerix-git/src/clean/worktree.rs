@@ -3,21 +3,19 @@
 use std::fs;
 use std::path::PathBuf;
 
-use orrerix_engine::{Base, CommitId, FsPath, RunView, TreeId};
+use orrerix_engine::{Base, CommitId, RunView, TreeId};
 
 use super::landed::Destinations;
 use super::{Kept, Reason, Remains, Removed, drop_snapshots, keep};
 use crate::claim::{self, Claim, Stage, lock_repository};
 use crate::compare::differences;
-use crate::discover::Layout;
 use crate::error::{Paths, Result, shell_word};
 use crate::files::{children, disk_usage, remove_all};
 use crate::history::last_snapshot;
 use crate::repo::Repo;
 use crate::scan::{Reach, Scope, scan};
 use crate::site::Site;
-use crate::worktree::{self, links};
-use crate::{seal, status};
+use crate::{nested, seal, worktree};
 
 pub(super) struct Worktree<'a> {
     project: Repo<'a>,
@@ -54,24 +52,6 @@ impl<'a> Worktree<'a> {
         self.project.at.linked(dir).is_none() && (dir.is_file() || children(dir).next().is_some())
     }
 
-    /// The repositories inside `site` whose work a snapshot does not hold.
-    fn nested_work(&self, site: &Site<'_>, content: &TreeId) -> Result<Vec<FsPath>> {
-        let original = links(&self.project, self.base.commit.as_str())?;
-        let mut found = Vec::new();
-        for (path, _) in links(&site.repo, content.as_str())? {
-            let dir = site.repo.at.dir.join(&path);
-            let has_work = match Layout::of(&dir) {
-                Some(at) => {
-                    let given = original.iter().find(|(it, _)| *it == path).map(|(_, it)| it);
-                    has_own_work(&Repo::new(site.repo.git.clone(), at), given)?
-                }
-                None => children(&dir).next().is_some(),
-            };
-            found.extend(has_work.then(|| path.into()));
-        }
-        Ok(found)
-    }
-
     fn unlanded(&self, content: Option<&TreeId>) -> Result<Option<Reason>> {
         let project = &self.project;
         let destinations = Destinations::find(project, self.base, self.view)?;
@@ -106,7 +86,7 @@ impl<'a> Worktree<'a> {
     fn keep_last_snapshot(&self) -> Result<Kept> {
         let content = self.site.as_ref().map(|site| {
             let content = site.content()?;
-            if self.nested_work(site, &content)?.is_empty() {
+            if nested::unshared(&site.repo, &self.base.commit, &content)?.is_empty() {
                 return Ok(content);
             }
             scan(&site.repo, &Scope { reach: Reach::Nested, ..site.scope.clone() })
@@ -121,28 +101,6 @@ impl<'a> Worktree<'a> {
         let (root, branch) = (shell_word(&self.project.at.dir), format!("kept-{}", self.view.id));
         Ok(Kept { command: format!("git -C {root} branch {branch} {reference}"), reference })
     }
-}
-
-/// Whether a nested repository has changes, or commits that came neither from a remote nor with
-/// the commit `given`. The same goes for those inside it.
-fn has_own_work(repo: &Repo<'_>, given: Option<&CommitId>) -> Result<bool> {
-    let call =
-        repo.call("rev-list").args(["-1", "--ignore-missing", "--all", "--not", "--remotes"]);
-    if !call.arg("--tags").args(given.map(CommitId::as_str)).run()?.is_empty()
-        || given.is_none() && repo.call("remote").run()?.is_empty()
-        || !status::uncommitted(repo)?.is_empty()
-    {
-        return Ok(true);
-    }
-    let Some(head) = repo.commit("HEAD")? else { return Ok(false) };
-    for (path, given) in links(repo, head.as_str())? {
-        if let Some(at) = Layout::of(&repo.at.dir.join(path))
-            && has_own_work(&Repo::new(repo.git.clone(), at), Some(&given))?
-        {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 impl Remains for Worktree<'_> {
@@ -162,7 +120,7 @@ impl Remains for Worktree<'_> {
         }
         let Some(site) = &self.site else { return self.unlanded(None) };
         let content = site.content()?;
-        let nested = self.nested_work(site, &content)?;
+        let nested = nested::unshared(&site.repo, &self.base.commit, &content)?;
         if nested.is_empty() {
             self.unlanded(Some(&content))
         } else {

@@ -5,16 +5,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
-use orrerix_engine::TreeId;
 
-use super::{Reach, Scope};
+use super::{Reach, Scanned, Scope};
 use crate::compare::LINK_MODE;
 use crate::discover::Layout;
 use crate::error::{About, Result};
 use crate::files::{bytes_of, fields, is_blob, list_of, path_of};
 use crate::repo::{Repo, SpareIndex};
 
-pub(super) fn scan(repo: &Repo<'_>, scope: &Scope, keep_index: bool) -> Result<TreeId> {
+pub(super) fn scan(repo: &Repo<'_>, scope: &Scope, keep_index: bool) -> Result<Scanned> {
     let index = SpareIndex::copied(repo)?;
     let top = &repo.at.dir;
     let pinned: BTreeSet<_> =
@@ -39,6 +38,8 @@ pub(super) fn scan(repo: &Repo<'_>, scope: &Scope, keep_index: bool) -> Result<T
     } else {
         untracked(repo, &index, scope)?
     };
+    let may_have_links = scope.reach != Reach::Nested
+        && (entries.iter().any(|it| it.is_link) || added.iter().any(|it| !is_blob(top, it)));
     added.extend(pinned);
     // Only now, as in `git add -A`: a folder with tracked files is never taken for a repository.
     index.call("add").args(["--update", "--sparse"]).run()?;
@@ -49,7 +50,7 @@ pub(super) fn scan(repo: &Repo<'_>, scope: &Scope, keep_index: bool) -> Result<T
         let kept = repo.at.git_dir.join("index");
         fs::rename(&index.path, &kept).about("write", &kept)?;
     }
-    Ok(tree)
+    Ok(Scanned { tree, may_have_links })
 }
 
 /// A line of `git ls-files -v --stage`.

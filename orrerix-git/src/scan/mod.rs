@@ -56,15 +56,25 @@ impl Scope {
     }
 }
 
-pub(crate) fn scan(repo: &Repo<'_>, scope: &Scope) -> Result<TreeId> {
+pub(crate) struct Scanned {
+    pub(crate) tree: TreeId,
+    /// If not, the tree is sure to name no submodule or nested repository.
+    pub(crate) may_have_links: bool,
+}
+
+pub(crate) fn survey(repo: &Repo<'_>, scope: &Scope) -> Result<Scanned> {
     // Whatever gix cannot do, git does or explains.
     match by_gix::scan(repo, scope) {
-        Some(tree) => Ok(tree),
+        Some(tree) => Ok(Scanned { tree, may_have_links: false }),
         None => by_git::scan(repo, scope, false),
     }
 }
 
+pub(crate) fn scan(repo: &Repo<'_>, scope: &Scope) -> Result<TreeId> {
+    Ok(survey(repo, scope)?.tree)
+}
+
 /// Scans a private repository for the first time, and keeps the index for later scans to start from.
 pub(crate) fn first_scan(repo: &Repo<'_>, scope: &Scope) -> Result<TreeId> {
-    by_git::scan(repo, scope, true)
+    Ok(by_git::scan(repo, scope, true)?.tree)
 }

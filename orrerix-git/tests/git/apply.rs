@@ -120,7 +120,7 @@ fn what_cannot_be_applied_says_why() {
     let mut run = world.run();
     let view = run.approve("git clone -q . nested; echo work > a.txt");
     assert!(
-        matches!(apply(&world, &view), Err(Error::NeedsMerge(it)) if it.0 == ["nested".into()])
+        matches!(apply(&world, &view), Err(Error::Relinked { repositories: it, .. }) if it.0 == ["nested".into()])
     );
     assert!(matches!(apply(&world, &run.view(RunState::Stopped)), Err(Error::Unfinished(_))));
     assert!(matches!(apply(&other, &view), Err(Error::OtherRepository(_))));

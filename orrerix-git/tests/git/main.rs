@@ -5,6 +5,7 @@ mod apply;
 mod clean;
 mod diff;
 mod inspect;
+mod nested;
 mod plain;
 mod prepare;
 mod random;
