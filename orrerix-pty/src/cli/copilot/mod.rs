@@ -7,15 +7,17 @@ mod events;
 mod tools;
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use orrerix_engine::{Exit, Role, SessionId, Verdict};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use super::{Builtin, Cli, Heard, Manner, Plan, Ready, SERVER, Setup, Shows, Sign, View, jsonc};
-use crate::Error;
+use crate::{Error, process};
 
 pub(super) const COPILOT: Builtin = Builtin {
     name: "copilot",
@@ -110,6 +112,15 @@ impl Copilot {
     }
 }
 
+/// Whether a live process has the session in this folder open.
+fn is_in_use(folder: &Path) -> bool {
+    fs::read_dir(folder).into_iter().flatten().flatten().any(|entry| {
+        let name = entry.file_name();
+        let pid = name.to_str().and_then(|name| name.strip_prefix("inuse.")?.strip_suffix(".lock"));
+        pid.and_then(|pid| process::find(pid.parse().ok()?)).is_some()
+    })
+}
+
 /// Writes the plugin, and gives its folder.
 fn write_plugin(setup: &Setup<'_>) -> Result<String, Error> {
     let timeout = setup.hook_timeout.as_secs();
@@ -165,10 +176,14 @@ impl Cli for Copilot {
         plan.args(choice.model.iter().map(|model| format!("--model={model}")));
         plan.args(choice.effort.iter().map(|effort| format!("--reasoning-effort={effort}")));
         match &setup.agent.session {
-            // The brief is typed, since the session may turn out to be in use.
+            // It would ask whether to share the session. Asked for none, it ends as for a lost one.
+            Some(session) if is_in_use(&self.session_folder(session)) => {
+                plan.args([format!("--resume={}", Uuid::nil())]);
+            }
             Some(session) => plan.args([format!("--resume={session}")]),
-            None => plan.brief("--interactive", setup.brief),
+            None => {}
         }
+        plan.brief("--interactive", setup.brief);
         Ok(plan)
     }
 
