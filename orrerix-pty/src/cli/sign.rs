@@ -126,7 +126,8 @@ impl<'a> View<'a> {
         let worded = |row: &&str| row.contains(char::is_alphanumeric);
         let mut room = 1_600_usize;
         let fits = |row: &&str| room.checked_sub(row.chars().count()).map(|r| room = r).is_some();
-        let mut rows: Vec<_> = self.bottom(30).filter(worded).take_while(fits).collect();
+        let unframed = self.bottom(40).map(|row| row.trim_matches(['│', '┃', ' ']));
+        let mut rows: Vec<_> = unframed.filter(worded).take(30).take_while(fits).collect();
         rows.reverse();
         if rows.is_empty() { "(nothing)".to_owned() } else { rows.join("\n") }
     }
