@@ -13,6 +13,7 @@ mod gemini;
 mod hooks;
 mod jsonc;
 mod opencode;
+mod patch;
 mod pi;
 mod provider;
 mod setup;

@@ -1,14 +1,11 @@
 //! What codex's tools would do.
 
-use orrerix_engine::{FsPath, Intent};
+use orrerix_engine::Intent;
 
 use super::transcript::Transcript;
 use crate::cli::ToolUse;
 use crate::cli::hooks::Payload;
-
-/// The lines of a patch that name a file.
-const HEADERS: [&str; 4] =
-    ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+use crate::cli::patch::patched;
 
 pub(super) fn tool_use(call: &Payload, transcript: &Transcript) -> ToolUse {
     let (name, input) = (call.tool_name.clone(), call.tool_input.clone());
@@ -37,25 +34,5 @@ fn intent(call: &Payload) -> Intent {
         | "read_mcp_resource" => Intent::Harmless,
         name if name.starts_with("clock") || call.is_our_tool() => Intent::Harmless,
         _ => Intent::Foreign,
-    }
-}
-
-/// codex takes a header with space around it too.
-fn patched(patch: &str) -> Vec<FsPath> {
-    let path = |line: &str| {
-        HEADERS.iter().find_map(|header| Some(line.trim().strip_prefix(header)?.trim().into()))
-    };
-    patch.lines().filter_map(path).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_patch_edits_every_file_that_it_names() {
-        let patch = "*** Begin Patch\n*** Add File: a b\n+*** Add File: text\n \
-                     *** Update File: c\n*** Move to: ../d\n@@\n-x\n*** Delete File: /e\n*** End Patch";
-        assert_eq!(patched(patch), ["a b", "c", "../d", "/e"].map(FsPath::from));
     }
 }

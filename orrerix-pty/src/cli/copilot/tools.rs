@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use orrerix_engine::{FsPath, Intent};
 use serde_json::Value;
 
+use crate::cli::patch::patched;
 use crate::cli::sign::is_below;
 use crate::cli::{SERVER, ToolUse};
 
@@ -55,7 +56,10 @@ fn intent(name: &str, input: &Value) -> Option<Intent> {
         "view" => Intent::Read(path()?),
         "str_replace_editor" if text("command") == Some("view") => Intent::Read(path()?),
         "create" | "edit" | "str_replace_editor" => Intent::Edit(path()?),
-        "apply_patch" => Intent::Edit(patched(input.as_str().or(text("input"))?)?),
+        "apply_patch" => {
+            let paths = patched(input.as_str().or(text("input"))?);
+            (!paths.is_empty()).then_some(Intent::Edit(paths))?
+        }
         "grep" | "rg" | "glob" => Intent::Read(match &input["paths"] {
             Value::Array(paths) => paths.iter().filter_map(Value::as_str).map(Into::into).collect(),
             one => vec![one.as_str().unwrap_or(".").into()],
@@ -63,13 +67,6 @@ fn intent(name: &str, input: &Value) -> Option<Intent> {
         _ if HARMLESS.contains(&name) || ours(name).is_some() => Intent::Harmless,
         _ => return None,
     })
-}
-
-fn patched(patch: &str) -> Option<Vec<FsPath>> {
-    let heads = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-    let path =
-        |line: &str| Some(heads.iter().find_map(|h| line.trim().strip_prefix(h))?.trim().into());
-    Some(patch.lines().filter_map(path).collect()).filter(|paths: &Vec<_>| !paths.is_empty())
 }
 
 #[cfg(test)]

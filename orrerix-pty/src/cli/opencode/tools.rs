@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use orrerix_engine::{FsPath, Intent};
+use orrerix_engine::Intent;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::cli::ToolUse;
+use crate::cli::patch::patched;
 
 /// Translates a call. `cwd` is the folder of a copy of the CLI, and `ours` names our own tools.
 pub(super) fn tool_use(
@@ -35,11 +36,4 @@ pub(super) fn tool_use(
         _ => Intent::Foreign,
     };
     Ok(ToolUse { name, intent, input, cwd })
-}
-
-/// The files that a patch adds, changes, removes or moves to.
-fn patched(patch: &str) -> Vec<FsPath> {
-    let headers = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-    let path = |line: &str| Some(headers.iter().find_map(|h| line.strip_prefix(h))?.trim().into());
-    patch.lines().filter_map(path).collect()
 }
