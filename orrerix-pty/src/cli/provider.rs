@@ -23,6 +23,11 @@ pub(super) fn is_spent(words: &str) -> bool {
     SPENT.iter().any(|wording| words.contains(wording)) && !words.contains("please retry in")
 }
 
+/// A time that a CLI has named, as the engine keeps it.
+pub(super) fn moment(at: jiff::Timestamp) -> Option<Timestamp> {
+    at.as_millisecond().try_into().ok().map(Timestamp)
+}
+
 /// The sign for an error that a CLI has given up on, with its HTTP status if it had one.
 pub(super) fn failure(words: String, status: Option<u16>, resets_at: Option<Timestamp>) -> Sign {
     if matches!(status, Some(402 | 429)) || is_spent(&words) {

@@ -7,6 +7,7 @@ use orrerix_engine::{Timestamp, Usage};
 use serde::Deserialize;
 
 use crate::cli::Sign;
+use crate::cli::provider::moment;
 
 #[derive(Deserialize)]
 struct Line {
@@ -61,8 +62,10 @@ impl Attempted {
     }
 }
 
-pub(super) fn sign(line: &str) -> Option<Sign> {
+/// Lines reach the file late, so one may tell of the end of a turn before the one `prompted_at`.
+pub(super) fn sign(line: &str, prompted_at: Timestamp) -> Option<Sign> {
     let line: Line = serde_json::from_str(line).ok()?;
+    let said = line.timestamp.and_then(|said| said.parse().ok());
     Some(match line.event {
         Event::Used { usage } => {
             let (cache_read, cache_write) = (usage.cache_read_tokens, usage.cache_write_tokens);
@@ -71,9 +74,10 @@ pub(super) fn sign(line: &str) -> Option<Sign> {
         }
         _ if line.agent.is_some() => return None,
         Event::Prompt { content } => Sign::Accepted(Some(content)),
+        _ if said.and_then(moment).is_some_and(|said| said < prompted_at) => return None,
         Event::Abort {} => Sign::Interrupted,
         Event::Error { error_type, message } if matches!(&*error_type, "rate_limit" | "quota") => {
-            let resets_at = line.timestamp.and_then(|said| reset(&message, said.parse().ok()?));
+            let resets_at = said.and_then(|said| reset(&message, said));
             Sign::Limit { words: message, resets_at }
         }
         Event::Error { message, .. } => Sign::Failed(message),
@@ -84,8 +88,7 @@ pub(super) fn sign(line: &str) -> Option<Sign> {
 fn reset(message: &str, said: jiff::Timestamp) -> Option<Timestamp> {
     let rest = message.split_once("reset in ")?.1;
     let wait: SignedDuration = rest.split('.').next()?.split(" or ").next()?.parse().ok()?;
-    let at = said.checked_add(wait).ok()?.checked_add(Duration::from_secs(60)).ok()?;
-    at.as_millisecond().try_into().ok().map(Timestamp)
+    moment(said.checked_add(wait).ok()?.checked_add(Duration::from_secs(60)).ok()?)
 }
 
 #[cfg(test)]
@@ -93,6 +96,17 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    fn sign(line: &str) -> Option<Sign> {
+        super::sign(line, Timestamp(0))
+    }
+
+    #[test]
+    fn an_interrupt_that_is_written_late_does_not_stop_the_next_turn() {
+        let line = r#"{"type": "abort", "data": {}, "timestamp": "1970-01-01T00:00:02Z"}"#;
+        assert_eq!(super::sign(line, Timestamp(1_000)), Some(Sign::Interrupted));
+        assert_eq!(super::sign(line, Timestamp(3_000)), None);
+    }
 
     #[test]
     fn a_subagents_tokens_count_and_its_errors_do_not() {

@@ -11,7 +11,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use orrerix_engine::{Exit, Role, SessionId, Verdict};
+use orrerix_engine::{Exit, Role, SessionId, Timestamp, Verdict};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -55,6 +55,8 @@ struct Copilot {
     home: PathBuf,
     /// The prompt that a hook has told of and the transcript has yet to.
     hooked_prompt: Option<String>,
+    /// When that hook ran.
+    prompted_at: Timestamp,
     /// Whether the agent has called `report` since its last prompt.
     has_reported: bool,
 }
@@ -66,6 +68,8 @@ struct Payload {
     session_id: SessionId,
     /// Set where a subagent acts, which has a session id of its own.
     agent_id: Option<String>,
+    #[serde(default)]
+    timestamp: Timestamp,
     cwd: Option<PathBuf>,
     prompt: Option<String>,
     tool_name: Option<String>,
@@ -123,7 +127,8 @@ fn is_in_use(folder: &Path) -> bool {
 
 /// Writes the plugin, and gives its folder.
 fn write_plugin(setup: &Setup<'_>) -> Result<String, Error> {
-    let timeout = setup.hook_timeout.as_secs();
+    // A timeout is no refusal, so leave it to the gate to keep the time.
+    let timeout = setup.hook_timeout.as_secs() + 86_400;
     let mut hooks =
         json!({GATE: [{"type": "command", "bash": setup.gate(GATE), "timeoutSec": timeout}]});
     for event in HOOKS {
@@ -216,7 +221,7 @@ impl Cli for Copilot {
             "sessionStart" => vec![Sign::Switched, transcript],
             "userPromptSubmitted" => {
                 self.hooked_prompt.clone_from(&payload.prompt);
-                self.has_reported = false;
+                (self.prompted_at, self.has_reported) = (payload.timestamp, false);
                 vec![transcript, Sign::Accepted(payload.prompt)]
             }
             "agentStop" => vec![Sign::Ended],
@@ -232,7 +237,7 @@ impl Cli for Copilot {
     }
 
     fn transcript(&mut self, line: &str) -> Vec<Sign> {
-        let sign = events::sign(line).filter(|sign| match sign {
+        let sign = events::sign(line, self.prompted_at).filter(|sign| match sign {
             // A text that joins a running tool raises no hook. Any other has been told already.
             Sign::Accepted(prompt) => self.hooked_prompt.take() != *prompt,
             _ => true,

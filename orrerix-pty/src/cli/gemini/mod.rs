@@ -38,6 +38,10 @@ pub(super) const GEMINI: Builtin = Builtin {
 const GATE: &str = "BeforeTool";
 const HOOKS: [&str; 4] = ["SessionStart", "BeforeAgent", "AfterAgent", "Notification"];
 
+/// The gate's timeout, which the longest of Node's timers can hold. It runs the tool once that has
+/// passed, even if it was stalled itself and the gate, which keeps its own time, has long said no.
+const NEVER: Duration = Duration::from_secs(24 * 86_400);
+
 #[derive(Default)]
 struct Gemini {
     /// Kept for as long as the CLI runs in it.
@@ -100,10 +104,11 @@ fn write_extension(setup: &Setup<'_>, home: &Home) -> Result<(), Error> {
         let hook = json!({"type": "command", "name": SERVER, "command": command, "timeout": timeout, "env": env});
         json!([{"hooks": [hook]}])
     };
-    // It takes a failed hook for a refusal only if the hook prints something.
-    let gate =
-        format!("({}) || {{ echo 'orrerix could not be asked.'; exit 2; }}", setup.gate(GATE));
-    let mut hooks = json!({GATE: hook(gate, setup.hook_timeout)});
+    // It runs the tool if the hook is killed, as happens when a pane closes. But it takes standard
+    // error for the answer when there is no other, so a refusal goes there first.
+    let refusal = ruling(&Verdict::Deny("This call was not run: orrerix gave no answer.".into()));
+    let gate = format!("echo '{refusal}' >&2; exec 2>/dev/null; {}", setup.gate(GATE));
+    let mut hooks = json!({GATE: hook(gate, NEVER)});
     for event in HOOKS {
         hooks[event] = hook(setup.hook(event), Duration::from_secs(60));
     }

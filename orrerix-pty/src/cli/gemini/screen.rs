@@ -5,6 +5,7 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, ToSpan};
 use orrerix_engine::Timestamp;
 
+use crate::cli::provider::moment;
 use crate::cli::{Shows, Sign, View};
 
 const LIMIT: &str = "Usage limit reached for ";
@@ -67,7 +68,7 @@ fn reset(words: &str, now: jiff::Timestamp) -> Option<Timestamp> {
     let today =
         day.to_datetime(time).to_zoned(zone).ok()?.timestamp().checked_add(1.minute()).ok()?;
     let at = if today > now { today } else { today.checked_add(24.hours()).ok()? };
-    at.as_millisecond().try_into().ok().map(Timestamp)
+    moment(at)
 }
 
 /// A time zone as American English abbreviates it.
