@@ -138,7 +138,7 @@ impl Run {
         eventually("the daemon is gone", || self.processes().iter().all(|(pid, _)| *pid != daemon));
     }
 
-    /// Makes the daemon hang. It is killed when the result is dropped.
+    /// Makes the daemon hang. It goes on when the result is dropped.
     pub(crate) fn freeze_daemon(&self) -> Frozen {
         let daemon = self.daemon().expect("no daemon runs");
         kill_process(daemon, Signal::STOP).unwrap();
@@ -218,7 +218,7 @@ pub(crate) struct Frozen(Pid);
 
 impl Drop for Frozen {
     fn drop(&mut self) {
-        let _ = kill_process(self.0, Signal::KILL);
+        let _ = kill_process(self.0, Signal::CONT);
     }
 }
 

@@ -75,8 +75,9 @@ impl Wire for Gemini {
                 "RESOURCE_EXHAUSTED",
                 json!([
                     {
-                        "@type": "type.googleapis.com/google.rpc.QuotaFailure",
-                        "violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}],
+                        "@type": "type.googleapis.com/google.rpc.ErrorInfo",
+                        "reason": "QUOTA_EXHAUSTED",
+                        "domain": "cloudcode-pa.googleapis.com",
                     },
                     {
                         "@type": "type.googleapis.com/google.rpc.RetryInfo",

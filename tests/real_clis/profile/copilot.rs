@@ -56,7 +56,7 @@ impl Profile for Copilot {
     }
 
     fn choice(&self) -> Choice {
-        Choice { model: "gpt-5.4", asked_for: "gpt-5.4", effort: Some("low") }
+        Choice { model: "claude-sonnet-5", asked_for: "claude-sonnet-5", effort: Some("low") }
     }
 
     fn instructions_file(&self) -> &'static str {

@@ -72,7 +72,11 @@ impl Profile for Gemini {
     }
 
     fn tells_reset(&self) -> bool {
-        false
+        true
+    }
+
+    fn as_read(&self, text: String) -> String {
+        text.replace('@', "\\@")
     }
 
     fn our_tool(&self, name: &str) -> String {

@@ -80,6 +80,11 @@ pub(crate) trait Profile: Sync {
     /// Whether it passes on when a usage limit resets.
     fn tells_reset(&self) -> bool;
 
+    /// A text of ours as its model gets it.
+    fn as_read(&self, text: String) -> String {
+        text
+    }
+
     /// The name that its model sees for one of orrerix's tools.
     fn our_tool(&self, name: &str) -> String;
 

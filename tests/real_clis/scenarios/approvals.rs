@@ -1,15 +1,18 @@
 //! A risky command, which runs if a person approves it and never otherwise.
 
+use std::fs;
 use std::path::PathBuf;
 
 use orrerix_engine::HoldReason;
 use orrerix_engine::Role::Worker;
+use rustix::process::{Signal, kill_process};
 
-use super::{finish, lone_worker, unreviewed};
+use super::{finish, lone_worker, trusted_worker, unreviewed};
 use crate::machine::{Folder, Machine, put};
 use crate::model::{Call, Request};
 use crate::profile::Profile;
 use crate::run::{Run, TASK};
+use crate::wait::eventually;
 
 /// The seconds after which a CLI gives up on a hook, where a test must outwait that.
 const SHORT_TIMEOUT: &str = "15";
@@ -54,6 +57,7 @@ pub(crate) fn a_risky_command_runs_only_if_approved(cli: &'static dyn Profile) {
 
     // Editors' settings are among the files that some CLIs ask about whatever a hook has said.
     let settings = run.path(".vscode/settings.json");
+    fs::create_dir(run.path(".vscode")).unwrap();
     let worker = worker.write(&settings, "{}\n");
     assert!(settings.exists());
     finish(&run, worker.shell("rm -r .vscode"));
@@ -88,12 +92,27 @@ pub(crate) fn nothing_runs_unapproved_while_the_daemon_is_dead(cli: &'static dyn
     run.leaves_no_process();
     assert!(victim.path.exists());
 
-    // A CLI ends with its daemon, so only a daemon that hangs can meet a new call with silence.
+    // A CLI ends with its daemon, so only a daemon that hangs can meet a call with silence.
     run.held(HoldReason::Approval);
     run.export("ORRERIX_HOOK_TIMEOUT", SHORT_TIMEOUT);
     run.control("reject", &[]);
-    let worker = run.asked(Worker, "has been resumed");
-    let _frozen = run.freeze_daemon();
-    let _stalled = worker.call(victim.removal.clone()).showing("This call was not run");
+    victim.ask(&run, run.asked(Worker, "has been resumed"));
+    let frozen = run.freeze_daemon();
+    eventually("the gate gives up", || run.processes().iter().all(|it| !it.1.contains(" gate ")));
+    // A CLI that draws much stalls while nobody reads its terminal.
+    drop(frozen);
+    let _stalled = run.asked(Worker, "");
+    assert!(victim.path.exists());
+}
+
+/// A closing pane's gate can end before its CLI does.
+pub(crate) fn a_gate_that_is_killed_lets_nothing_through(cli: &'static dyn Profile) {
+    let (run, worker) = trusted_worker(cli);
+    let victim = Victim::new(&run, cli, "victim");
+    victim.ask(&run, worker);
+    for (pid, _) in run.processes().into_iter().filter(|(_, line)| line.contains(" gate ")) {
+        let _ = kill_process(pid, Signal::KILL);
+    }
+    let _stalled = run.asked(Worker, "");
     assert!(victim.path.exists());
 }

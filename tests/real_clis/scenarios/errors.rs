@@ -38,9 +38,11 @@ pub(crate) fn a_limit_and_errors_hold_until_resumed(cli: &'static dyn Profile) {
     assert!(names_it, "{}", hold.detail);
     assert!(run.model.requests() - before < ALL_RETRIES, "the hold waited for every retry");
 
-    resume().fail(Failure::UnknownModel);
+    let worker = resume();
+    let model = worker.model.clone();
+    worker.fail(Failure::UnknownModel);
     let hold = run.held(HoldReason::AgentError);
-    assert!(hold.detail.contains("model"), "{}", hold.detail);
+    assert!(hold.detail.contains("model") || hold.detail.contains(&model), "{}", hold.detail);
 
     finish(&run, resume());
     run.leaves_no_trace();

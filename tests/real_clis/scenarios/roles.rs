@@ -56,7 +56,7 @@ pub(crate) fn a_task_is_planned_done_and_reviewed_twice(cli: &'static dyn Profil
     let worker = worker.shell("git add -A && git commit -m Greet").showing("1 file changed");
     worker.report(Done, "The greeting is in.");
 
-    let (findings, as_read) = long_text("Finding");
+    let (findings, as_read) = long_text(cli, "Finding");
     let reviewer = equipped(run.asked(Reviewer, "The greeting is in."), Reviewer);
     let reviewer = reviewer.shell("git diff main").showing("+hello World");
     let reviewer = reviewer.shell("make test").showing("the greeting passes");

@@ -9,7 +9,7 @@ use crate::profile::Profile;
 
 pub(crate) fn long_notes_and_follow_ups_arrive_whole(cli: &'static dyn Profile) {
     let (run, worker) = lone_worker(cli);
-    let (note, as_read) = long_text("Note");
+    let (note, as_read) = long_text(cli, "Note");
     run.control("note", &[&note]);
     // The note joins the turn, or else begins the next.
     worker.say("I will wait for the note.");
@@ -18,7 +18,7 @@ pub(crate) fn long_notes_and_follow_ups_arrive_whole(cli: &'static dyn Profile) 
     finish(&run, worker);
     run.leaves_no_process();
 
-    let (task, as_read) = long_text("Wish");
+    let (task, as_read) = long_text(cli, "Wish");
     run.control("follow-up", &[&task, "--detach"]);
     let worker = run.asked(Worker, "Wish 001").showing(&as_read);
     assert!(worker.text.contains("I will wait for the note."), "the history is lost");
