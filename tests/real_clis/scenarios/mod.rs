@@ -7,6 +7,7 @@ mod copilot;
 pub(crate) mod errors;
 mod gemini;
 mod particular;
+mod plugins;
 pub(crate) mod roles;
 pub(crate) mod sessions;
 pub(crate) mod texts;
