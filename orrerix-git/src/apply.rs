@@ -12,6 +12,7 @@ use crate::error::{Error, Paths, Result};
 use crate::files::is_blob;
 use crate::git::Git;
 use crate::history::{base_of, finished};
+use crate::landed::last_landed;
 use crate::merge::{Merged, holds, merge};
 use crate::repo::Repo;
 use crate::scan::{Reach, Scope, scan};
@@ -58,11 +59,11 @@ impl GitWorkspaces {
     ///
     /// Either every file is changed or none is. The person's edits are merged with the work, and a
     /// conflict, also with an untracked or ignored file, is refused. If an earlier run's work from
-    /// this workspace was applied there, only what has changed since is brought.
+    /// this workspace was applied or merged there, only what has changed since is brought.
     pub fn apply(&self, view: &RunView, checkout: &Path, env: &Environment) -> Result<Applied> {
-        if view.project.base.is_none() {
-            return Err(Error::InPlace(view.project.root.clone()));
-        }
+        let Some(cut_from) = &view.project.base else {
+            return Err(Error::InPlace { dir: view.project.root.clone(), run: view.id });
+        };
         let work = finished(view).ok_or(Error::Unfinished(view.state))?;
         let (workspace, base) = base_of(view)?;
         let top = root(checkout, env)?;
@@ -79,6 +80,7 @@ impl GitWorkspaces {
         }
 
         let earlier = view.work.applied.as_ref();
+        let landed = last_landed(&repo, cut_from, view)?.filter(|it| it != base);
         let mut checkout = Checkout::new(&repo);
         for tree in earlier.into_iter().chain([work]) {
             checkout.watch(&differences(&repo, base, tree)?);
@@ -86,6 +88,12 @@ impl GitWorkspaces {
         // A merge follows renames, so it may reach files that the work does not name.
         let (merged, plan) = loop {
             let ours = checkout.content()?;
+            let (base, earlier) = match &landed {
+                Some(landed) if landed == work => (base, Some(work)),
+                // Work that has been reverted as a whole is brought again.
+                Some(landed) if !holds(&repo, &ours, landed, base)? => (landed, earlier),
+                _ => (base, earlier),
+            };
             let merged = combine(&repo, base, earlier, &ours, work)?;
             let merged = merged.map_err(|files| Error::Conflicts(Paths(files)))?;
             let plan = differences(&repo, &ours, &merged)?;

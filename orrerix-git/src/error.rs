@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use orrerix_engine::{FsPath, RunState};
+use orrerix_engine::{FsPath, RunId, RunState};
 
 use crate::clean::Reason;
 
@@ -72,8 +72,16 @@ pub enum Error {
     )]
     Unfinished(RunState),
     /// The work was done in the person's own folder.
-    #[error("this run worked in {0} itself, so its work is already there")]
-    InPlace(FsPath),
+    #[error(
+        "this run worked in {dir} itself, so there is nothing to apply; if its work is no longer \
+         there, `orrerix restore {run} --force` puts it back"
+    )]
+    InPlace {
+        /// The folder.
+        dir: FsPath,
+        /// The run.
+        run: RunId,
+    },
     /// The checkout belongs to another repository than the run.
     #[error("{0} is not a checkout of the repository that this run worked in; go to one that is")]
     OtherRepository(FsPath),

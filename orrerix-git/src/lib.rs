@@ -14,6 +14,7 @@
 //! |---|---|
 //! | `<repo>-worktrees/<name>`, on the branch `orrerix/<name>` | A group's worktree |
 //! | `refs/orrerix/<group>/<tree>` | Each of its snapshots |
+//! | `refs/orrerix/<group>/original/<commit>` | A worker's commits, before copies were taken out |
 //! | `refs/orrerix/kept/<run>` | The last snapshot of a run that was removed by force |
 //! | `orrerix-runs/` in the git directory | Which worktree is whose, and the files copied into it |
 //! | `<data>/snapshots/<group>` | The private repository of a plain folder |
@@ -29,11 +30,13 @@ mod files;
 mod git;
 mod history;
 mod inspect;
+mod landed;
 mod merge;
 mod nested;
 mod plain;
 mod repo;
 mod scan;
+mod scrub;
 mod seal;
 mod site;
 mod status;

@@ -1,8 +1,11 @@
 //! Three-way merges of trees, which touch no file, index or ref.
 
+use std::collections::HashSet;
+
 use gix::bstr::ByteSlice;
 use orrerix_engine::{CommitId, FsPath, TreeId};
 
+use crate::compare::differences;
 use crate::error::Result;
 use crate::files::{fields, path_of};
 use crate::git;
@@ -18,11 +21,22 @@ pub(crate) fn merge(
     ours: &TreeId,
     theirs: &TreeId,
 ) -> Result<Merged> {
+    let (tree, conflicts) = attempt(repo, base, ours, theirs)?;
+    Ok(conflicts.map_or(Ok(tree), Err))
+}
+
+/// Gives the tree as far as it could be merged, and the files that conflict unless it is whole.
+fn attempt(
+    repo: &Repo<'_>,
+    base: &TreeId,
+    ours: &TreeId,
+    theirs: &TreeId,
+) -> Result<(TreeId, Option<Vec<FsPath>>)> {
     if base == theirs || ours == theirs {
-        return Ok(Ok(ours.clone()));
+        return Ok((ours.clone(), None));
     }
     if base == ours {
-        return Ok(Ok(theirs.clone()));
+        return Ok((theirs.clone(), None));
     }
     // Before 2.45, git merges only commits.
     let fork = [repo.own_commit(base, &[], "base")?];
@@ -38,7 +52,7 @@ pub(crate) fn merge(
         }
         _ => path_of(name).into(),
     };
-    Ok(if clean { Ok(tree) } else { Err(printed.map(real_name).collect()) })
+    Ok((tree, (!clean).then(|| printed.map(real_name).collect())))
 }
 
 /// Whether `target` already has the whole change from `base` to `work`.
@@ -49,4 +63,19 @@ pub(crate) fn holds(
     work: &TreeId,
 ) -> Result<bool> {
     Ok(merge(repo, base, target, work)?.is_ok_and(|merged| merged == *target))
+}
+
+/// The files in which `target` has nothing of the change from `base` to `work`, and nothing in its
+/// place: undoing that change would neither alter them nor conflict.
+pub(crate) fn taken_back(
+    repo: &Repo<'_>,
+    target: &TreeId,
+    base: &TreeId,
+    work: &TreeId,
+) -> Result<Vec<FsPath>> {
+    let (undone, conflicts) = attempt(repo, work, target, base)?;
+    let altered = differences(repo, target, &undone)?.into_iter().map(|it| it.path);
+    let present: HashSet<_> = altered.chain(conflicts.into_iter().flatten()).collect();
+    let changed = differences(repo, base, work)?.into_iter().map(|it| it.path);
+    Ok(changed.filter(|path| !present.contains(path)).collect())
 }

@@ -1,23 +1,28 @@
 //! Committing finished work to the run's branch.
 
-use orrerix_engine::{CommitId, TreeId};
+use orrerix_engine::{Base, CommitId, TreeId};
 
 use crate::error::{Error, Result};
 use crate::repo::Repo;
+use crate::scrub::scrub;
+use crate::site::Site;
 
-/// Makes `branch` hold `tree`, and leaves the worktree on it with its files as they are.
+/// Makes `branch` hold `tree`, and leaves the worktree on it with its files as they are. No commit
+/// of the branch then holds a copied file.
 pub(crate) fn seal(
-    repo: &Repo<'_>,
+    site: &Site<'_>,
     branch: &str,
-    base: &CommitId,
+    base: &Base,
     tree: &TreeId,
     message: &str,
 ) -> Result<CommitId> {
+    let repo = &site.repo;
     let name = format!("refs/heads/{branch}");
     let tip = repo.commit(&name)?;
-    let commit = match &tips(repo, tip.clone(), repo.commit("HEAD")?)?[..] {
+    let [on_branch, head] = scrub(site, base, [tip.clone(), repo.commit("HEAD")?])?;
+    let commit = match &tips(repo, on_branch, head)?[..] {
         [only] if repo.tree_of(only)? == *tree => only.clone(),
-        [] => repo.personal_commit(tree, std::slice::from_ref(base), message)?,
+        [] => repo.personal_commit(tree, std::slice::from_ref(&base.commit), message)?,
         parents => repo.personal_commit(tree, parents, message)?,
     };
     if tip.as_ref() != Some(&commit) {

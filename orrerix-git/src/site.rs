@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use gix::refs::transaction::PreviousValue;
-use orrerix_engine::{ChangeKind, FileChange, FsPath, GroupId, Snapshot, TreeId};
+use orrerix_engine::{ChangeKind, CommitId, FileChange, FsPath, GroupId, Snapshot, TreeId};
 
 use crate::compare::{Difference, differences, measure};
 use crate::error::{About, Result};
@@ -68,6 +68,12 @@ impl<'a> Site<'a> {
             self.repo.call("update-ref").args([&name, tree.as_str()]).run()?;
         }
         Ok(())
+    }
+
+    /// Keeps a commit that the branch has only in rewritten form, for as long as the snapshots.
+    pub(crate) fn keep_original(&self, commit: &CommitId) -> Result<()> {
+        let name = format!("{}original/{commit}", snapshot_refs(self.group));
+        self.repo.call("update-ref").args([&name, commit.as_str()]).run().map(drop)
     }
 
     pub(crate) fn snapshot(&self, base: &TreeId, previous: &TreeId) -> Result<Snapshot> {

@@ -113,10 +113,9 @@ impl GitWorkspaces {
             }
             (Job::Seal { workspace, tree, message }, _) => {
                 let Some((branch, base)) = workspace.branch.as_ref().zip(base) else {
-                    return Err(Error::InPlace(workspace.dir.clone()));
+                    return Err(Error::InPlace { dir: workspace.dir.clone(), run: order.run });
                 };
-                seal::seal(&site(workspace)?.repo, branch, &base.commit, tree, message)
-                    .map(JobOutput::Sealed)
+                seal::seal(&site(workspace)?, branch, base, tree, message).map(JobOutput::Sealed)
             }
             (Job::Restore { workspace, tree }, _) => {
                 site(workspace)?.restore(tree).map(|replaced| JobOutput::Restored { replaced })

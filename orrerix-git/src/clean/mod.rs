@@ -1,6 +1,6 @@
 //! Removing what a run has left, once that loses no work.
 
-mod landed;
+mod orphan;
 mod plain;
 mod worktree;
 
@@ -9,6 +9,7 @@ use std::fmt;
 use orrerix_engine::driver::Environment;
 use orrerix_engine::{CommitId, FsPath, RunView, TreeId};
 
+use self::orphan::Orphan;
 use self::plain::Snapshots;
 use self::worktree::Worktree;
 use crate::error::{Error, Paths, Result};
@@ -40,6 +41,8 @@ pub enum Reason {
     Live,
     /// The branch or the last snapshot has work that is nowhere else.
     Unmerged,
+    /// The work was applied, but these files of the checkout are as they would be without it.
+    Reverted(Paths),
     /// These files of the worktree have changes that are nowhere else.
     Uncommitted(Paths),
     /// These submodules or nested repositories have changes or commits of their own.
@@ -50,6 +53,8 @@ pub enum Reason {
     Locked,
     /// The worktree's folder has files, but is no worktree of the repository any more.
     Disowned(FsPath),
+    /// The repository is no longer in this place, so nothing shows whether the work has landed.
+    NoRepository(FsPath),
     /// The run changed a plain folder and did not finish, so someone may want to go back.
     OnlyWayBack,
 }
@@ -59,6 +64,10 @@ impl fmt::Display for Reason {
         match self {
             Self::Live => write!(f, "it has not ended"),
             Self::Unmerged => write!(f, "its work is neither merged nor applied"),
+            Self::Reverted(files) => {
+                write!(f, "its work was applied, but is no longer in these files: {files}")
+            }
+            Self::NoRepository(dir) => write!(f, "its repository is no longer at {dir}"),
             Self::Uncommitted(files) => write!(f, "its worktree has uncommitted changes: {files}"),
             Self::Nested(dirs) => {
                 write!(f, "repositories inside it have work of their own: {dirs}")
@@ -111,8 +120,9 @@ impl GitWorkspaces {
     ///
     /// It can if the run has ended, and it changed nothing or all that is in its worktree and on
     /// its branch has landed: merged, rebased or squashed into the base, the default branch or the
-    /// branch that is checked out, or present in the files of the project's checkout. Ignored files
-    /// and copies do not count as work.
+    /// branch that is checked out, or present in the files of the project's checkout. Work that was
+    /// applied may have been changed further, but not reverted in any file. Ignored files and
+    /// copies do not count as work.
     pub fn assess(&self, view: &RunView, env: &Environment) -> Result<Assessment> {
         let remains = self.remains(view, env)?;
         let reason = match &remains {
@@ -127,7 +137,8 @@ impl GitWorkspaces {
     /// newest run, unless [`assess`](Self::assess) has a reason against it now. A plain folder
     /// itself is never touched.
     ///
-    /// With `force`, any run that has ended is removed, and a last snapshot is kept.
+    /// With `force`, any run that has ended is removed, and a last snapshot is kept. If its
+    /// repository is gone, the files of its worktree are left instead.
     pub fn remove(&self, view: &RunView, force: bool, env: &Environment) -> Result<Removed> {
         if is_live(view) {
             return Err(Error::Live);
@@ -152,6 +163,9 @@ impl GitWorkspaces {
     ) -> Result<Option<Box<dyn Remains + 'a>>> {
         if view.work.cleaned {
             return Ok(None);
+        }
+        if let Some(orphan) = Orphan::find(view) {
+            return Ok(Some(Box::new(orphan)));
         }
         Ok(match self.home(&view.project, view.id.group, env)? {
             Home::Repository(project) => {

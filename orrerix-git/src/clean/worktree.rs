@@ -1,17 +1,16 @@
 //! What a run leaves in a repository: a worktree, a branch, snapshots and a claim.
 
-use std::fs;
 use std::path::PathBuf;
 
 use orrerix_engine::{Base, CommitId, RunView, TreeId};
 
-use super::landed::Destinations;
 use super::{Kept, Reason, Remains, Removed, drop_snapshots, keep};
 use crate::claim::{self, Claim, Stage, lock_repository};
 use crate::compare::differences;
 use crate::error::{Paths, Result, shell_word};
 use crate::files::{children, disk_usage, remove_all};
 use crate::history::last_snapshot;
+use crate::landed::Destinations;
 use crate::repo::Repo;
 use crate::scan::{Reach, Scope, scan};
 use crate::site::Site;
@@ -57,8 +56,15 @@ impl<'a> Worktree<'a> {
         let destinations = Destinations::find(project, self.base, self.view)?;
         let tips = self.tips()?;
         for tip in &tips {
-            if !destinations.have_commit(tip)? {
+            if destinations.have_commit(tip)? {
+                continue;
+            }
+            if self.view.work.applied != Some(project.tree_of(tip)?) {
                 return Ok(Some(Reason::Unmerged));
+            }
+            let reverted = destinations.reverted(tip)?;
+            if !reverted.is_empty() {
+                return Ok(Some(Reason::Reverted(Paths(reverted))));
             }
         }
         // What set-up made of the base is no work either.
@@ -157,8 +163,7 @@ impl Remains for Worktree<'_> {
         }
         drop_snapshots(project, self.view)?;
         remove_all(&notes)?;
-        // This fails, as it should, while the folder holds anything else.
-        let _ = fs::remove_dir(project.at.worktrees());
+        worktree::remove_place(&project.at.worktrees());
         Ok(removed)
     }
 }

@@ -1,9 +1,10 @@
 //! Copying untracked files that a build needs, such as `.env`, into a new worktree.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::error::{About, Result};
+use crate::error::{About, Paths, Result};
 use crate::files::{self, blocker, fields, if_present, list_of, look, path_of};
 use crate::repo::Repo;
 use crate::site::{COPIES, Site};
@@ -47,7 +48,20 @@ pub(super) fn copy(
     // Noted first, so that no snapshot can find a copy that it does not know of.
     let earlier = site.scope.copies.iter().filter(|path| look(to, path).is_some());
     files::replace(&notes.join(COPIES), &list_of(wanted.iter().chain(earlier)))?;
-    wanted.iter().try_for_each(|path| copy_file(from, to, path))
+    wanted.iter().try_for_each(|path| copy_file(from, to, path))?;
+
+    let untracked =
+        site.repo.call("ls-files").args(["-z", "--others", "--exclude-standard"]).run()?;
+    let untracked: HashSet<_> = fields(&untracked).map(path_of).collect();
+    let exposed = wanted.iter().map(PathBuf::as_path).filter(|path| untracked.contains(path));
+    let exposed = Paths(exposed.map(Into::into).collect());
+    if !exposed.0.is_empty() {
+        remarks.push(format!(
+            "git does not ignore these copies, so an agent could commit and push them before the \
+             run ends and they are taken out of its branch: {exposed}. Add them to .gitignore"
+        ));
+    }
+    Ok(())
 }
 
 fn copy_file(from: &Path, to: &Path, path: &Path) -> Result<()> {

@@ -3,6 +3,7 @@
 mod checkout;
 mod copy;
 mod name;
+mod place;
 mod submodules;
 
 use std::fs;
@@ -18,6 +19,7 @@ use crate::repo::Repo;
 use crate::scan::Scope;
 use crate::site::Site;
 
+pub(crate) use self::place::remove_place;
 pub(crate) use self::submodules::links;
 
 /// The worktree of `group` at `dir`, if it stands.
@@ -51,6 +53,7 @@ impl<'a> Preparation<'a> {
     pub(crate) fn carry_out(&self) -> Result<JobOutput> {
         let mut remarks = Vec::new();
         let mut claim = self.register(&mut remarks)?;
+        claim.dir.parent().map(place::hide).transpose()?;
         let at =
             self.project.at.linked(&claim.dir).ok_or_else(|| Error::Gone(claim.dir.clone()))?;
         let repo = Repo::new(self.project.git.clone(), at);

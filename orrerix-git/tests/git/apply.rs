@@ -124,5 +124,42 @@ fn what_cannot_be_applied_says_why() {
     );
     assert!(matches!(apply(&world, &run.view(RunState::Stopped)), Err(Error::Unfinished(_))));
     assert!(matches!(apply(&other, &view), Err(Error::OtherRepository(_))));
-    assert!(matches!(apply(&world, &plain.run().approve("touch a")), Err(Error::InPlace(_))));
+    let view = plain.run().approve("touch a");
+    let refusal = apply(&world, &view).unwrap_err().to_string();
+    assert!(refusal.contains(&format!("`orrerix restore {} --force`", view.id)), "{refusal}");
+}
+
+#[test]
+fn a_follow_up_is_merged_from_the_work_that_has_landed() {
+    for landing in [
+        "git merge -q orrerix/task",
+        "git merge -q --squash orrerix/task; git commit -qm squashed",
+        "git cherry-pick main..orrerix/task",
+    ] {
+        let world = World::new();
+        let mut run = world.run();
+        run.approve(&format!("{}; seq 3 > unwanted; seq 5 > withdrawn", edit("1", "work")));
+        world.here(&format!("{}; git commit -qam before; {landing}", edit("9", "before")));
+        world.here(&format!("{}; rm unwanted; git commit -qam after", edit("work", "mine")));
+        run.approve("rm withdrawn");
+        run.id.number = 3;
+        let mut view = run.approve("echo new > new.txt");
+        view.work.start = run.rounds.get(1).cloned();
+        assert_eq!(apply(&world, &view).unwrap(), ["new.txt", "withdrawn"], "{landing}");
+
+        let view = run.approve(&edit("work", "again"));
+        assert!(matches!(apply(&world, &view), Err(Error::Conflicts(_))), "{landing}");
+    }
+}
+
+#[test]
+fn work_that_landed_and_was_reverted_is_brought_again() {
+    let world = World::new();
+    let mut run = world.run();
+    let first = run.approve(&edit("1", "work"));
+    world.here(&format!("git merge -q orrerix/task; {}", edit("work", "mine")));
+    assert_eq!(apply(&world, &first).unwrap(), [""; 0]);
+    world.here("git checkout -q .; git revert --no-edit HEAD");
+    run.id.number = 2;
+    assert_eq!(apply(&world, &run.approve("touch new")).unwrap(), ["a.txt", "new"]);
 }

@@ -189,3 +189,41 @@ fn a_plain_folders_snapshots_go_and_the_folder_stays() {
     world.sh(&world.top, &kept.command);
     world.here(&format!("diff -r . ../kept-{}", run.id));
 }
+
+#[test]
+fn applied_work_may_be_changed_further_but_not_reverted() {
+    let reverted = |name: &str| Some(Reason::Reverted(Paths(vec![name.into()])));
+    for (script, expected) in [
+        ("echo tweaked > a.txt; git commit -qam tweaked", None),
+        ("echo tweaked > new.txt", None),
+        ("echo tweaked > a.txt; rm new.txt", reverted("new.txt")),
+        ("git checkout -q a.txt", reverted("a.txt")),
+        ("git checkout -q a.txt; echo 10 >> a.txt; git commit -qam other", reverted("a.txt")),
+    ] {
+        let world = World::new();
+        let mut view = world.run().approve("(echo work; seq 2 9) > a.txt; echo new > new.txt");
+        let applied = world.spaces.apply(&view, &world.root, &world.env).unwrap();
+        world.here(script);
+        assert_eq!(reason(&world, &view), Some(Reason::Unmerged), "{script}");
+        view.work.applied = Some(applied.tree);
+        assert_eq!(reason(&world, &view), expected, "{script}");
+    }
+}
+
+#[test]
+fn force_lets_go_of_a_run_whose_repository_is_gone_and_leaves_its_files() {
+    for script in
+        ["mv project moved", "rm -rf project/.git", "mv project moved; git clone -q moved project"]
+    {
+        let world = World::new();
+        let mut run = world.run();
+        let view = run.approve(WORK);
+        let files = contents(&run.dir());
+        world.sh(&world.top, script);
+        assert_eq!(reason(&world, &view), Some(Reason::NoRepository(world.root.clone().into())));
+        let removed = world.spaces.remove(&view, true, &world.env).unwrap();
+        assert!(removed.remarks[0].starts_with(run.dir().to_str().unwrap()), "{script}");
+        assert!(removed.remarks[1].contains("orrerix/task"));
+        assert_eq!(contents(&run.dir()), files);
+    }
+}

@@ -1,5 +1,6 @@
 //! Submodules and nested repositories, whose files no snapshot holds.
 
+use orrerix_engine::RunState;
 use orrerix_git::Error;
 
 use crate::world::{World, contents};
@@ -54,4 +55,20 @@ fn work_in_a_submodule_is_never_applied_by_half() {
         }
         assert_eq!(contents(&world.root), files);
     }
+}
+
+#[test]
+fn a_run_in_a_submodule_does_not_show_in_the_superproject() {
+    let mut world = with_submodule();
+    let outer = world.root.clone();
+    world.root.push("lib");
+    let mut run = world.run();
+    run.sh("touch new");
+    assert_eq!(run.changed(), ["added new"]);
+    assert_eq!(world.sh(&outer, "git status --porcelain"), "");
+    world.sh(&outer, "rm -r lib-worktrees");
+    run.prepare().unwrap();
+    assert_eq!(world.sh(&outer, "git status --porcelain"), "");
+    world.spaces.remove(&run.view(RunState::Stopped), true, &world.env).unwrap();
+    assert!(!outer.join("lib-worktrees").exists());
 }

@@ -112,3 +112,39 @@ fn a_branch_that_the_person_has_checked_out_is_not_moved_under_them() {
     world.here("git switch -q main");
     run.seal().unwrap();
 }
+
+#[test]
+fn no_commit_of_the_sealed_branch_holds_a_copy() {
+    for script in [
+        "git add -A; git commit -qm two",
+        "git add -A; git commit -qm two; git rm -q --cached .env; git commit -qm three",
+        "git switch -q --detach; git add -A; git commit -qm two",
+        "git add -A; git commit -qm two; git merge -q --no-edit main",
+    ] {
+        let world = World::new();
+        let secret = world.here("echo secret > .env; git hash-object .env");
+        let mut run = world.start("task");
+        run.copy = vec![".env".to_owned()];
+        assert!(run.prepare().unwrap().1[0].contains(".env"));
+        world.here("git commit -q --allow-empty -m later");
+        let early = run.sh("echo 1 > a.txt; git commit -qam one; git rev-parse HEAD");
+        let original = run.sh(&format!("echo 2 > a.txt; {script}; git rev-parse HEAD"));
+        let log = "git log --format='%an %ad %cn %cd %B' --date=raw --topo-order";
+        let (story, files, tree) = (run.sh(log), contents(&run.dir()), run.snapshot().tree);
+
+        let sealed = run.seal().unwrap();
+        assert_eq!(run.seal().unwrap(), sealed);
+        assert!(!world.here("git rev-list --objects orrerix/task").contains(&secret), "{script}");
+        assert_eq!(world.here("git rev-parse orrerix/task^{tree}"), tree.as_str());
+        assert_eq!((run.sh(log), contents(&run.dir())), (story, files));
+        world.here(&format!("git merge-base --is-ancestor {early} orrerix/task; git fsck"));
+        assert_ne!(
+            world.here(&format!("git for-each-ref --points-at {original} refs/orrerix")),
+            ""
+        );
+        world.here("git merge -q --no-edit orrerix/task");
+        let view = run.view(orrerix_engine::RunState::Approved);
+        world.spaces.remove(&view, false, &world.env).unwrap();
+        assert_eq!(world.here("git for-each-ref refs/orrerix"), "");
+    }
+}
