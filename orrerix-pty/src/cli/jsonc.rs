@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use json_comments::StripComments;
+use jsonc_parser::{ParseOptions, parse_to_serde_value};
 use serde::de::DeserializeOwned;
 
 use crate::Error;
@@ -19,7 +19,7 @@ pub(super) fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T, Erro
     if text.trim().is_empty() {
         return Ok(T::default());
     }
-    serde_json::from_reader(StripComments::new(text.as_bytes()))
+    parse_to_serde_value(text, &ParseOptions::default())
         .map_err(|why| Error::Launch(format!("cannot read {}: {why}; mend it", path.display())))
 }
 
