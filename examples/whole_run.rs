@@ -54,6 +54,7 @@ async fn run() -> Result<(), Box<dyn Error>> {
         workspaces: Arc::new(GitWorkspaces::new(home.data().to_owned())),
         notifier: Arc::new(Print),
         clock: Arc::new(SystemClock),
+        host: Arc::new(caller.clone()),
     })
     .await?;
 
@@ -61,7 +62,7 @@ async fn run() -> Result<(), Box<dyn Error>> {
     let mut follower = driver.follow(run, Cursor::default()).await?;
     let view = loop {
         let update = follower.next().await?;
-        update.entries.iter().for_each(|entry| println!("{:?}", entry.fact.to_string()));
+        update.entries.iter().for_each(|entry| println!("{:?}", entry.to_string()));
         if let Some(view) = update.view.filter(|view| view.is_at_rest()) {
             break view;
         }

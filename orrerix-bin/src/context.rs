@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use orrerix_engine::FsPath;
 use orrerix_engine::driver::{Caller, Environment};
 use orrerix_git::GitWorkspaces;
-use orrerix_store::{Home, Settings, Trust};
+use orrerix_store::{Home, Settings, Trust, Workflows};
 
 use crate::Result;
 
@@ -36,6 +36,11 @@ impl Context {
             clis: settings.cli.clone(),
             trusts_folder: Trust::new(&self.home).trusts_folder(project)?,
         })
+    }
+
+    pub(crate) fn workflows(&self, settings: &Settings, project: &FsPath) -> Workflows {
+        let profiles: Vec<_> = settings.agent.subagent_profiles.keys().cloned().collect();
+        Workflows::new(&self.home, project, &profiles)
     }
 
     pub(crate) fn workspaces(&self) -> GitWorkspaces {

@@ -23,6 +23,7 @@ impl Exit {
     pub(crate) fn of(view: &RunView) -> Self {
         match view.state {
             RunState::Stopped if view.failure.is_some() => Self::Failure,
+            RunState::Failed => Self::Failure,
             RunState::Stopped => Self::Stopped,
             RunState::Held => Self::Held,
             _ => Self::Success,
@@ -72,9 +73,15 @@ impl From<Invalid> for Failure {
 
 impl From<orrerix_store::Error> for Failure {
     fn from(why: orrerix_store::Error) -> Self {
-        use orrerix_store::Error::{Invalid, PresetName, UnknownPreset};
+        use orrerix_store::Error::{
+            Invalid, InvalidWorkflow, PresetName, UnknownPreset, UnknownWorkflow,
+        };
         match why {
-            Invalid { .. } | PresetName | UnknownPreset { .. } => Self::invalid(why),
+            Invalid { .. }
+            | InvalidWorkflow { .. }
+            | PresetName
+            | UnknownPreset { .. }
+            | UnknownWorkflow { .. } => Self::invalid(why),
             _ => Self::new(why),
         }
     }

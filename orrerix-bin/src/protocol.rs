@@ -1,7 +1,9 @@
 //! What a frontend and the daemon say to each other: JSON-RPC 2.0, one message a line.
 
 use orrerix_engine::driver::{Caller, Cursor, RunFilter, Update};
-use orrerix_engine::{Control, GroupId, GroupSpec, PaneId, RunId, RunView, StepsSpec};
+use orrerix_engine::{
+    Control, GroupId, GroupSpec, PaneId, RunId, RunView, StepsSpec, WorkflowSpec,
+};
 use orrerix_pty::{Screen, Size};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -42,6 +44,9 @@ pub(crate) enum Method {
     /// Gives the run's id.
     #[serde(rename = "run.start")]
     Start { group: Box<GroupSpec>, steps: Box<StepsSpec>, caller: Caller },
+    /// Gives the run's id.
+    #[serde(rename = "workflow.start")]
+    StartWorkflow { group: Box<GroupSpec>, workflow: Box<WorkflowSpec>, caller: Caller },
     /// Gives the run object.
     #[serde(rename = "run.control")]
     Control { run: RunId, control: Control, caller: Caller },

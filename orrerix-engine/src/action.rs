@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::textual::words;
 use crate::{
-    AgentSpec, CommandLine, DeliveryId, ErrandId, FsPath, Notice, PaneId, Process, RequestId, Role,
-    RunId, SessionId, Verdict, WorkOrder, Workspace,
+    AgentSpec, CommandLine, DeliveryId, ErrandId, FsPath, Notice, PaneId, PaneRole, Process,
+    RequestId, Role, RunId, SessionId, Verdict, WorkOrder, Workspace,
 };
 
 /// An effect. The host carries actions out in order, once the changed records are safely stored.
@@ -45,8 +44,23 @@ pub struct Launch {
     pub project: FsPath,
     /// Where it starts.
     pub workspace: Workspace,
+    /// The workflow's step that it works on, if it does.
+    pub step: Option<String>,
+    /// Variables to add to its environment.
+    pub env: Vec<(String, String)>,
     /// What it runs.
     pub program: Program,
+}
+
+impl Launch {
+    /// What its agent is told that it is, and so which tools it has. A command has none.
+    pub fn agent_role(&self) -> Option<PaneRole> {
+        match &self.program {
+            Program::Agent(_) if self.step.is_some() => Some(PaneRole::Step),
+            Program::Agent(agent) => Some(agent.role.into()),
+            Program::Command(_) => None,
+        }
+    }
 }
 
 /// What a pane runs.
@@ -61,7 +75,7 @@ pub enum Program {
 /// How to start an agent.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct AgentLaunch {
-    /// What it is there to do.
+    /// What it may do. A workflow's step has the rights of the role that its profile names.
     pub role: Role,
     /// Its CLI and model.
     pub agent: AgentSpec,
@@ -93,14 +107,4 @@ pub struct Document {
     pub name: String,
     /// All of its content.
     pub text: Arc<str>,
-}
-
-words! {
-    /// Why a pane runs a command.
-    pub enum Purpose {
-        /// To make a new worktree usable.
-        Setup = "setup",
-        /// To check the work.
-        Check = "check",
-    }
 }

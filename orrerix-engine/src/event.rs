@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::textual::words;
 use crate::{
     AgentSpec, ApprovalMode, Attempt, DeliveryId, ErrandId, JobId, JobResult, Note, PaneId,
-    RequestId, RunId, SessionId, StepsSpec, Task, Timestamp, ToolCall, TreeId, Usage,
+    RequestId, RunId, SessionId, StepsSpec, Task, Timestamp, ToolCall, TreeId, Usage, WorkflowSpec,
 };
 
 /// The one input of [`Group::handle`](crate::Group::handle).
@@ -15,6 +15,8 @@ use crate::{
 pub enum Event {
     /// A person starts a Steps run.
     Start(Box<StepsSpec>),
+    /// A person starts a workflow.
+    StartWorkflow(Box<WorkflowSpec>),
     /// A person acts on a run.
     Control(RunId, Control),
     /// The agent adapter saw something in a pane.
@@ -109,6 +111,8 @@ pub enum Control {
         /// What to do next.
         task: Task,
     },
+    /// Start a failed or stopped workflow again as a new run, which keeps the finished answers.
+    Retry,
     /// Put a snapshot back into the workspace of a held or ended run.
     Restore {
         /// Which snapshot.
@@ -134,6 +138,7 @@ impl Control {
                 | Self::Approve { .. }
                 | Self::Reject { .. }
                 | Self::FollowUp { .. }
+                | Self::Retry
         )
     }
 }
@@ -192,6 +197,10 @@ pub enum Signal {
     DialogClosed,
     /// The turn failed for good: no sign-in, an unknown model, a provider's error.
     Failed(String),
+    /// The turn failed in a way that may pass, such as an overloaded provider or a lost connection.
+    Faltered(String),
+    /// Every tool call that was allowed has returned. Only a workflow's step needs to say so.
+    CallsEnded,
     /// The provider refuses more work for now.
     UsageLimit {
         /// What it said.

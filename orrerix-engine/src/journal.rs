@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ApprovalMode, CliName, CommandLine, CommitId, DiffStat, FsPath, HandTo, HoldReason, PaneId,
-    Purpose, ReportOutcome, RequestId, Role, RunId, RunState, Timestamp, TreeId,
+    PaneRole, ReportOutcome, RequestId, RunId, RunState, StepStatus, Timestamp, TreeId,
 };
 
 /// One line of a run's journal.
@@ -17,6 +17,9 @@ pub struct Entry {
     pub run: RunId,
     /// When it happened.
     pub at: Timestamp,
+    /// The workflow's step that it concerns.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
     /// What happened.
     #[serde(flatten)]
     pub fact: Fact,
@@ -35,23 +38,23 @@ pub enum Fact {
     /// It went into `state`, in review round `round`.
     Entered { state: RunState, round: u32 },
     /// An agent of `role` was started on `cli`, in a session that is `reopened` or new.
-    Opened { pane: PaneId, role: Role, cli: CliName, reopened: bool },
+    Opened { pane: PaneId, role: PaneRole, cli: CliName, reopened: bool },
     /// An agent that was open already was given a brief.
-    Briefed { pane: PaneId, role: Role },
+    Briefed { pane: PaneId, role: PaneRole },
     /// An agent that ended its turn without a report was asked for one.
-    Reminded { pane: PaneId, role: Role },
+    Reminded { pane: PaneId, role: PaneRole },
     /// An agent reported.
-    Reported { pane: PaneId, role: Role, outcome: ReportOutcome, summary: String },
+    Reported { pane: PaneId, role: PaneRole, outcome: ReportOutcome, summary: String },
     /// An agent sent the person a message.
-    Message { pane: PaneId, role: Role, text: String },
+    Message { pane: PaneId, role: PaneRole, text: String },
     /// An agent's processes ended.
-    Closed { pane: PaneId, role: Role },
+    Closed { pane: PaneId, role: PaneRole },
     /// The workspace was saved as `tree`, which differs from the base by `stat`.
     Snapshot { tree: TreeId, stat: DiffStat },
     /// A check or set-up command began.
-    Running { pane: PaneId, purpose: Purpose, command: CommandLine },
+    Running { pane: PaneId, purpose: PaneRole, command: CommandLine },
     /// A check or set-up command ended.
-    Ran { purpose: Purpose, command: CommandLine, passed: bool },
+    Ran { pane: PaneId, purpose: PaneRole, command: CommandLine, passed: bool },
     /// The run's branch holds the work, at `commit`.
     Sealed { commit: CommitId },
     /// A snapshot was put back, and what it `replaced` was saved.
@@ -61,7 +64,7 @@ pub enum Fact {
     /// A person answered it.
     Answered { request: RequestId, approved: bool },
     /// An agent was refused a tool by the rules.
-    Denied { pane: PaneId, role: Role, tool: String, why: String },
+    Denied { pane: PaneId, role: PaneRole, tool: String, why: String },
     /// The run was held.
     Held { reason: HoldReason, detail: String },
     /// It went on.
@@ -74,8 +77,34 @@ pub enum Fact {
     Mode { mode: ApprovalMode },
     /// Something that a person should know, and need not act on.
     Remark { text: String },
+    /// The step came to have `status`, for the reason in `detail` if that is not empty.
+    Step { status: StepStatus, detail: String },
     /// The run ended in `state`.
     Ended { state: RunState },
+}
+
+impl Fact {
+    pub(crate) const fn pane(&self) -> Option<PaneId> {
+        match *self {
+            Self::Opened { pane, .. }
+            | Self::Briefed { pane, .. }
+            | Self::Reminded { pane, .. }
+            | Self::Reported { pane, .. }
+            | Self::Message { pane, .. }
+            | Self::Closed { pane, .. }
+            | Self::Running { pane, .. }
+            | Self::Ran { pane, .. }
+            | Self::Denied { pane, .. } => Some(pane),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.step.iter().try_for_each(|step| write!(f, "[{step}] "))?;
+        self.fact.fmt(f)
+    }
 }
 
 impl fmt::Display for Fact {
@@ -100,7 +129,7 @@ impl fmt::Display for Fact {
             Self::Closed { role, .. } => write!(f, "{role} closed"),
             Self::Snapshot { tree, stat } => write!(f, "snapshot {tree:.10}: {stat}"),
             Self::Running { purpose, command, .. } => write!(f, "{purpose} running: {command}"),
-            Self::Ran { purpose, command, passed } => {
+            Self::Ran { purpose, command, passed, .. } => {
                 write!(f, "{purpose} {}: {command}", if *passed { "passed" } else { "failed" })
             }
             Self::Sealed { commit } => {
@@ -120,6 +149,8 @@ impl fmt::Display for Fact {
             Self::Handed { to } => write!(f, "handed to the {to}"),
             Self::Mode { mode } => write!(f, "approval mode is now {mode}"),
             Self::Remark { text } => f.write_str(text),
+            Self::Step { status, detail } if detail.is_empty() => write!(f, "{status}"),
+            Self::Step { status, detail } => write!(f, "{status}: {detail}"),
             Self::Ended { state } => write!(f, "{state}"),
         }
     }

@@ -94,7 +94,7 @@ mod view;
 mod work;
 mod workflow;
 
-pub use self::action::{Action, AgentLaunch, Delivery, Document, Launch, Program, Purpose};
+pub use self::action::{Action, AgentLaunch, Delivery, Document, Launch, Program};
 pub use self::event::{Control, Event, Exit, HandTo, Process, RestoreTo, Signal};
 pub use self::group::{Group, Record, RecordKey, RestoreError};
 pub use self::id::{DeliveryId, ErrandId, GroupId, JobId, NoticeId, PaneId, RequestId, RunId};
@@ -105,16 +105,17 @@ pub use self::path::FsPath;
 pub use self::policy::{Attempt, Intent, Verdict};
 pub use self::spec::{
     AgentSpec, ApprovalMode, Bounds, CliName, CommandLine, Effort, GroupSpec, Invalid, Limits,
-    MAX_TEXT, MaxAgents, ModelName, Note, OnLimit, Preset, Recipe, Role, Rounds, RunOptions,
-    SessionId, StartMode, StepSpec, StepsSpec, Task, TimeBound, TimeLimit,
+    MAX_TEXT, MaxAgents, ModelName, Note, OnLimit, Preset, Profile, Recipe, Role, Rounds,
+    RunOptions, SessionId, StartMode, StepSpec, StepsSpec, Task, TimeBound, TimeLimit,
+    WorkflowSpec,
 };
-pub use self::state::{HoldReason, RunKind, RunState};
+pub use self::state::{HoldReason, PaneRole, RunKind, RunState, StepStatus};
 pub use self::time::{Span, Timestamp};
-pub use self::tools::{Message, Report, ReportOutcome, ToolCall, ToolReply, ToolSpec};
+pub use self::tools::{Message, Report, ReportOutcome, RunWorkflow, ToolCall, ToolReply, ToolSpec};
 pub use self::usage::Usage;
 pub use self::view::{
-    CheckView, ControlKind, HoldView, PaneRole, PaneView, RequestView, ReviewView, RunSchema,
-    RunSummary, RunView, WorkView,
+    CheckView, ControlKind, HoldView, PaneView, RequestView, ReviewView, RunSchema, RunSummary,
+    RunView, StepView, WorkView,
 };
 pub use self::work::{
     Base, ChangeKind, CommitId, DiffStat, FileChange, Job, JobOutput, JobResult, Project, Snapshot,

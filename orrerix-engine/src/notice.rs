@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::text::list;
-use crate::{HoldReason, NoticeId, PaneRole, RequestId, RunId, RunState, RunView, Span, Timestamp};
+use crate::{
+    HoldReason, NoticeId, RequestId, RunId, RunState, RunView, Span, StepStatus, Timestamp,
+};
 
 /// An item of the needs-you list: one for each ending, hold and request. It leaves the list when
 /// its hold is lifted or its request is answered. An ending's stays until it is dismissed.
@@ -79,18 +81,34 @@ impl RunView {
             format!("{}{colon}{}", review.outcome, review.summary)
         });
         let report = self.report.clone().filter(|words| self.rounds.is_none() && !words.is_empty());
-        let silent = |pane: &crate::PaneView| {
-            matches!(pane.role, PaneRole::Agent(_)) && pane.usage.is_none()
-        };
+        let silent = |pane: &crate::PaneView| pane.cli.is_some() && pane.usage.is_none();
         let tokens = match self.usage {
+            None if !self.panes.iter().any(silent) => "no tokens".to_owned(),
             None => "tokens unknown".to_owned(),
             Some(usage) if self.panes.iter().any(silent) => format!("at least {usage}"),
             Some(usage) => usage.to_string(),
         };
+        let tally = StepStatus::ALL.iter().filter_map(|status| {
+            let count = self.steps.iter().filter(|step| step.status == *status).count();
+            (count > 0).then(|| format!("{count} {status}"))
+        });
+        let failed = self
+            .steps
+            .iter()
+            .filter_map(|step| Some(format!("{}: {}", step.id, step.error.as_ref()?)));
+        let some = |text: String| Some(text).filter(|text| !text.is_empty());
         let lines = [
+            ("Steps", some(list(tally))),
+            ("Failed", some(failed.take(5).collect::<Vec<_>>().join("\n"))),
             ("Branch", self.branch.clone()),
             ("Folder", self.workdir.as_ref().map(ToString::to_string)),
-            ("Changes", self.work.stat.map(|stat| stat.to_string())),
+            (
+                "Changes",
+                self.work
+                    .stat
+                    .filter(|stat| stat.files > 0 || self.steps.is_empty())
+                    .map(|stat| stat.to_string()),
+            ),
             ("Checks", checks),
             ("Pull request", self.pull_request.clone()),
             ("Worker", report),

@@ -61,6 +61,11 @@ pub enum Refusal {
     /// The run is not over.
     #[error("run {0} has not ended; let it finish, or stop it first")]
     NotEnded(RunId),
+    /// A plain folder has room for one run at a time.
+    #[error(
+        "run {0} is working in this folder, and two runs would mix their changes; let it finish, or stop it"
+    )]
+    FolderInUse(RunId),
     /// The run is working.
     #[error("run {0} is not held; it is {1}")]
     NotHeld(RunId, RunState),

@@ -1,7 +1,7 @@
 //! What each role is told once, when its session opens.
 
 use crate::text::list;
-use crate::{ReportOutcome, Role};
+use crate::{PaneRole, ReportOutcome, Role};
 
 macro_rules! role {
     ($name:literal, $duty:literal) => {
@@ -48,8 +48,30 @@ pub(crate) const fn instructions(role: Role) -> &'static str {
     }
 }
 
+/// For the agent of a workflow's step, which has the rights of this role.
+pub(crate) const fn step_instructions(rights: Role) -> &'static str {
+    match rights {
+        Role::Planner => role!(
+            "agent of one step",
+            "Do your step and no other. You may read, search and run commands that only read; you \
+             have no right to change anything. Your report is the step's answer."
+        ),
+        Role::Reviewer => role!(
+            "agent of one step",
+            "Do your step and no other. You may read, build and run tests; you have no right to \
+             edit files. Your report is the step's answer. Claim only what you have seen or run."
+        ),
+        Role::Worker => role!(
+            "agent of one step",
+            "Do your step and no other. Other steps may be changing other files at the same time, \
+             so touch only those that your step needs, and do not commit, stash or reset unless \
+             it says so. Your report is the step's answer: say what you changed and what you ran."
+        ),
+    }
+}
+
 /// For an agent that has stopped without a report.
-pub(crate) fn reminder(role: Role) -> String {
+pub(crate) fn reminder(role: PaneRole) -> String {
     format!(
         "You stopped without calling `report`, and the run is waiting for it. Finish what is left, \
          then call the `report` tool of the `orrerix` MCP server with one of these outcomes: {}.",

@@ -1,5 +1,6 @@
 //! The words for where a run stands.
 
+use crate::Role;
 use crate::textual::words;
 
 words! {
@@ -8,6 +9,8 @@ words! {
     pub enum RunKind {
         /// Plan, work and review, passed along by the engine.
         Steps = "steps",
+        /// The steps of a saved workflow, in the order that it sets.
+        Workflow = "workflow",
     }
 }
 
@@ -25,12 +28,18 @@ words! {
         Reviewing = "reviewing",
         /// The worker is addressing findings or a failed check.
         Fixing = "fixing",
+        /// A workflow's steps are under way.
+        Running = "running",
         /// It waits for a person.
         Held = "held",
         /// The reviewer approved. The run is over.
         Approved = "approved",
         /// The worker finished a run that has no review. The run is over.
         Done = "done",
+        /// Every step of the workflow has completed. The run is over.
+        Completed = "completed",
+        /// A step of the workflow failed, and all that could still run has. The run is over.
+        Failed = "failed",
         /// A person stopped it, or its first agent could not be started. The run is over.
         Stopped = "stopped",
     }
@@ -39,7 +48,12 @@ words! {
 impl RunState {
     /// Whether the run is over. It never leaves such a state.
     pub const fn has_ended(self) -> bool {
-        matches!(self, Self::Approved | Self::Done | Self::Stopped)
+        self.has_succeeded() || matches!(self, Self::Failed | Self::Stopped)
+    }
+
+    /// Whether the run is over, and its work is finished.
+    pub const fn has_succeeded(self) -> bool {
+        matches!(self, Self::Approved | Self::Done | Self::Completed)
     }
 }
 
@@ -87,5 +101,54 @@ words! {
         ChangedInReview = "changed-in-review",
         /// The run has used the tokens that it may.
         TokenBudget = "token-budget",
+        /// A step was cut short inside a command or another server's tool, which may have acted.
+        Interrupted = "interrupted",
+    }
+}
+
+words! {
+    /// Where a step of a workflow stands.
+    pub enum StepStatus {
+        /// It waits for other steps, or for room.
+        Pending = "pending",
+        /// It waits for a person to approve it.
+        Gated = "gated",
+        /// It is under way.
+        Running = "running",
+        /// It has its answer.
+        Completed = "completed",
+        /// It has no answer, and will get none.
+        Failed = "failed",
+        /// It did not run, because a step that it needs failed or the run ended first.
+        Skipped = "skipped",
+    }
+}
+
+words! {
+    /// What a pane is for.
+    #[non_exhaustive]
+    pub enum PaneRole {
+        /// It holds a planner.
+        Planner = "planner",
+        /// It holds a worker.
+        Worker = "worker",
+        /// It holds a reviewer.
+        Reviewer = "reviewer",
+        /// It holds the agent or the command of a workflow's step.
+        Step = "step",
+        /// It runs the commands that make a new worktree usable.
+        Setup = "setup",
+        /// It runs the checks.
+        Check = "check",
+    }
+}
+
+impl From<Role> for PaneRole {
+    fn from(role: Role) -> Self {
+        match role {
+            Role::Planner => Self::Planner,
+            Role::Worker => Self::Worker,
+            Role::Reviewer => Self::Reviewer,
+        }
     }
 }

@@ -38,11 +38,15 @@ pub(crate) fn title(task: &str) -> String {
     shorten(line, 72).replace(char::is_control, " ")
 }
 
+fn is_filler(word: &str) -> bool {
+    ["a", "an", "and", "of", "the", "to"].iter().any(|filler| word.eq_ignore_ascii_case(filler))
+}
+
 /// The first few words of a task, in characters that any branch or folder name may hold.
 pub(crate) fn slug(task: &str) -> String {
     let mut slug = String::new();
     let words = task.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    for word in words.take(6) {
+    for word in words.filter(|word| !is_filler(word)).take(5) {
         if slug.len() + word.len() >= 40 {
             break;
         }
@@ -75,8 +79,8 @@ mod tests {
 
     #[test]
     fn any_task_gives_a_plain_slug() {
-        assert_eq!(slug("Fix login"), "fix-login");
-        assert_eq!(slug("--force ../.git/HEAD.lock @{u} $(x)"), "force-git-head-lock-u-x");
+        assert_eq!(slug("Fix the login"), "fix-login");
+        assert_eq!(slug("--force ../.git/HEAD.lock @{u} $(x)"), "force-git-head-lock-u");
         assert_eq!(slug("ログインを直す"), "task");
         assert_eq!(slug(&"x".repeat(500)), "task");
     }

@@ -76,6 +76,10 @@ impl Span {
         Self(self.0 - self.0 % 1_000)
     }
 
+    pub(crate) const fn plus(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+
     pub(crate) const fn less(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }
@@ -187,7 +191,7 @@ impl Stopwatch {
 
     /// When it will read `more` past `mark`, unless it is stopped.
     pub(crate) fn passes(self, mark: Span, more: Span) -> Option<Timestamp> {
-        self.since.map(|since| since + Span(mark.0.saturating_add(more.0)).less(self.banked))
+        self.since.map(|since| since + mark.plus(more).less(self.banked))
     }
 }
 

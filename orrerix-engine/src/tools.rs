@@ -1,12 +1,14 @@
 //! The tools through which an agent answers, defined once for every way of calling them.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::textual::words;
-use crate::{Invalid, Role};
+use crate::{Invalid, PaneRole};
 
 words! {
     /// How an agent says that its turn came out.
@@ -24,10 +26,10 @@ words! {
 
 impl ReportOutcome {
     /// The outcomes that a role may report.
-    pub const fn of(role: Role) -> &'static [Self] {
+    pub const fn of(role: PaneRole) -> &'static [Self] {
         match role {
-            Role::Reviewer => &[Self::Approved, Self::RequestChanges, Self::Blocked],
-            Role::Planner | Role::Worker => &[Self::Done, Self::Blocked],
+            PaneRole::Reviewer => &[Self::Approved, Self::RequestChanges, Self::Blocked],
+            _ => &[Self::Done, Self::Blocked],
         }
     }
 }
@@ -62,6 +64,21 @@ pub struct Message {
     pub text: String,
 }
 
+/// The arguments of `run_workflow`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunWorkflow {
+    /// The name of a saved workflow. Give this or `steps`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The saved workflow's inputs.
+    pub args: BTreeMap<String, String>,
+    /// Steps to run as they are written. Each has `id` and `task`, and may have `agent` (explore,
+    /// reviewer, tester or edit), and `needs` and `input_from`, which list the ids of other steps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<Vec<Map<String, Value>>>,
+}
+
 /// One call of one of the tools.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -70,6 +87,8 @@ pub enum ToolCall {
     Report(Report),
     /// Tells the person something, and holds the run until they have read it.
     Message(Message),
+    /// Has a workflow run as part of the caller's own step.
+    RunWorkflow(RunWorkflow),
 }
 
 /// What a tool gives back to the agent that called it.
@@ -99,10 +118,8 @@ impl ToolCall {
         let call = match name {
             "report" => serde_json::from_value(arguments).map(Self::Report),
             "message" => serde_json::from_value(arguments).map(Self::Message),
-            _ => {
-                let known = "you have `report` and `message`";
-                return Err(Invalid::new(format!("there is no tool `{name}`; {known}")));
-            }
+            "run_workflow" => serde_json::from_value(arguments).map(Self::RunWorkflow),
+            _ => return Err(Invalid::new(format!("there is no tool `{name}`"))),
         };
         call.map_err(|why| Invalid::new(format!("the arguments do not fit `{name}`: {why}")))
     }
@@ -110,7 +127,7 @@ impl ToolCall {
 
 impl ToolSpec {
     /// The tools of a role. It may call no others.
-    pub fn of(role: Role) -> Vec<Self> {
+    pub fn of(role: PaneRole) -> Vec<Self> {
         let mut report = Self::new::<Report>(
             "report",
             "End your turn and pass the work on. Call this once, as the last thing that you do. \
@@ -127,7 +144,15 @@ impl ToolSpec {
             "Ask or tell the person something that cannot wait for your report. This holds the \
              whole run until they come back, so do not use it for progress.",
         );
-        vec![report, message]
+        let nested = (role == PaneRole::Step).then(|| {
+            Self::new::<RunWorkflow>(
+                "run_workflow",
+                "Have other agents run a workflow as part of your step. It returns at once: stop \
+                 then, and its answers come as your next brief. Use it only if your task calls \
+                 for it. Its steps can have no more rights than you have.",
+            )
+        });
+        [report, message].into_iter().chain(nested).collect()
     }
 
     fn new<Arguments: JsonSchema>(name: &str, description: &str) -> Self {

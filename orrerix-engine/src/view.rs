@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::textual::words;
 use crate::{
     ApprovalMode, CliName, CommandLine, CommitId, DiffStat, FsPath, HoldReason, ModelName, Notice,
-    PaneId, Project, Purpose, ReportOutcome, RequestId, Role, RunId, RunKind, RunState, Timestamp,
-    TreeId, Usage, Workspace,
+    PaneId, PaneRole, Project, ReportOutcome, RequestId, RunId, RunKind, RunState, StepStatus,
+    Timestamp, TreeId, Usage, Workspace,
 };
 
 words! {
@@ -18,7 +18,8 @@ words! {
     }
 }
 
-/// The run object: all that there is to show of a run at one moment. Long texts are cut short.
+/// The run object: all that there is to show of a run at one moment. Long texts are cut short,
+/// but for the answers of steps.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RunView {
@@ -34,9 +35,10 @@ pub struct RunView {
     pub chip: String,
     /// Why it is held, if it is.
     pub hold: Option<HoldView>,
-    /// The review round, from 1. It starts again when a resume grants fresh rounds.
+    /// The review round, from 1, which starts again when a resume grants fresh rounds. Of a
+    /// workflow, the earliest round that has steps left.
     pub round: u32,
-    /// How many rounds it may have, if it has a review step.
+    /// How many rounds it may have, if it has a review step or is a workflow.
     pub rounds: Option<u32>,
     /// The branch of its work. There is none in a plain folder, or before the worktree is made.
     pub branch: Option<String>,
@@ -48,6 +50,9 @@ pub struct RunView {
     pub panes: Vec<PaneView>,
     /// The gates and tool requests that wait for an answer.
     pub requests: Vec<RequestView>,
+    /// A workflow's steps, in the order of its file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<StepView>,
     /// One line that stands for the task.
     pub title: String,
     /// The start of the task.
@@ -100,24 +105,22 @@ pub struct HoldView {
     pub lifts_at: Option<Timestamp>,
 }
 
-/// What a pane is for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum PaneRole {
-    /// It holds an agent.
-    Agent(Role),
-    /// It runs commands.
-    Command(Purpose),
-}
-
-impl PaneRole {
-    /// The word for it.
-    pub const fn as_str(self) -> &'static str {
-        match self {
-            Self::Agent(role) => role.as_str(),
-            Self::Command(purpose) => purpose.as_str(),
-        }
-    }
+/// One step of a workflow.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct StepView {
+    /// Its id. A step of a workflow that another step started is `<that step>/<its own id>`.
+    pub id: String,
+    /// Where it stands.
+    pub status: StepStatus,
+    /// How often it has been tried.
+    pub attempts: u32,
+    /// Its whole answer, once it has completed.
+    pub answer: Option<String>,
+    /// Why it failed.
+    pub error: Option<String>,
+    /// Whether no other step needs it, so that its answer is a result of the run.
+    pub last: bool,
 }
 
 /// One pane of a run.
@@ -128,6 +131,9 @@ pub struct PaneView {
     pub id: PaneId,
     /// What it is for.
     pub role: PaneRole,
+    /// The workflow's step that it works on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
     /// Its agent's CLI.
     pub cli: Option<CliName>,
     /// Its agent's model, if one was named.
@@ -136,6 +142,8 @@ pub struct PaneView {
     pub pid: Option<u32>,
     /// Whether the run waits for it. Its chip is shown filled.
     pub working: bool,
+    /// Whether it waits for a person to answer in it.
+    pub asking: bool,
     /// Its agent's tokens, if the CLI reports them.
     pub usage: Option<Usage>,
 }
@@ -225,6 +233,8 @@ words! {
         Stop = "stop",
         /// Start a run that goes on from this one.
         FollowUp = "follow-up",
+        /// Start the workflow again, keeping the answers that it has.
+        Retry = "retry",
     }
 }
 

@@ -29,7 +29,7 @@ checked_text! {
 pub struct Project {
     /// The top of the checkout, or the plain folder itself.
     pub root: FsPath,
-    /// What the run's branch is cut from. A plain folder has none.
+    /// What the run's branch is cut from. Without one, as in a plain folder, work is done in place.
     pub base: Option<Base>,
 }
 
@@ -40,16 +40,16 @@ pub struct Base {
     pub name: String,
     /// The commit that it named when the run started.
     pub commit: CommitId,
-    /// The repository's default branch, without a remote's name. No agent may push to it.
+    /// The repository's default branch, without a remote's name.
     pub default_branch: Option<String>,
 }
 
-/// Where a run's agents work: a worktree on a branch of its own, or the plain folder itself.
+/// Where a run's agents work: a worktree on a branch of its own, or the person's own folder.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Workspace {
     /// The folder.
     pub dir: FsPath,
-    /// The run's branch, without `refs/heads/`. A plain folder has none.
+    /// The run's branch, without `refs/heads/`. The person's own folder has none.
     pub branch: Option<String>,
     /// The git directories that committing in `dir` writes to.
     pub git_dirs: Vec<FsPath>,

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use orrerix_engine::driver::Environment;
-use orrerix_engine::{DiffStat, FileChange, RunState, RunView, TreeId, Workspace};
+use orrerix_engine::{DiffStat, FileChange, RunView, TreeId, Workspace};
 
 use crate::error::{Error, Result};
 use crate::repo::Repo;
@@ -33,7 +33,7 @@ pub(crate) fn base_of(view: &RunView) -> Result<(&Workspace, &TreeId)> {
 
 /// The content that was approved or done, if the run has ended so.
 pub(crate) fn finished(view: &RunView) -> Option<&TreeId> {
-    view.work.rounds.last().filter(|_| matches!(view.state, RunState::Approved | RunState::Done))
+    view.work.rounds.last().filter(|_| view.state.has_succeeded())
 }
 
 /// The newest content that the run knows of.

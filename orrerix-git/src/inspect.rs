@@ -59,6 +59,14 @@ pub fn inspect(dir: &Path, base: Option<&str>, env: &Environment) -> Result<Insp
     Ok(Inspection { project: Project { root, base: Some(base) }, uncommitted })
 }
 
+/// Whether a file is part of the repository at `root`, and so may have come from somebody else.
+pub fn is_tracked(root: &Path, file: &Path, env: &Environment) -> Result<bool> {
+    let inside = file.canonicalize().ok().filter(|file| file.starts_with(root));
+    let Some(file) = inside.filter(|_| top(root, env).is_some()) else { return Ok(false) };
+    let repo = Repo::open(root, env)?;
+    Ok(!repo.call("ls-files").args(["--recurse-submodules", "--"]).arg(file).run()?.is_empty())
+}
+
 /// Checks that `place` is a folder to write in, or could be made.
 fn check_writable(place: &Path) -> Result<()> {
     let exists = place.symlink_metadata().is_ok();

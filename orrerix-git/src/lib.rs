@@ -50,7 +50,7 @@ pub use self::clean::{Assessment, Kept, Reason, Removed};
 pub use self::discover::root;
 pub use self::error::{Error, Paths, Result};
 pub use self::history::Changes;
-pub use self::inspect::{Inspection, inspect};
+pub use self::inspect::{Inspection, inspect, is_tracked};
 pub use self::plain::SizeLimit;
 pub use self::usual::usual_check;
 pub use self::workspaces::GitWorkspaces;

@@ -43,6 +43,7 @@ mod pane;
 mod process;
 mod screen;
 pub mod socket;
+mod survey;
 mod terminals;
 
 pub use self::endpoint::answer;
@@ -50,6 +51,7 @@ pub use self::entry::intercept;
 pub use self::error::Error;
 pub use self::locate::{installed, locate};
 pub use self::screen::{Color, Cursor, Modes, Mouse, Run, Screen, Size, Style, Viewer};
+pub use self::survey::{Support, survey};
 pub use self::terminals::{Config, Terminals};
 
 /// Locks a mutex whose content stays usable if a holder panicked.

@@ -37,7 +37,7 @@ pub fn installed(caller: &Caller) -> Vec<CliName> {
     names.filter(|name| locate(name, caller).is_ok()).collect()
 }
 
-fn known(caller: &Caller) -> impl Iterator<Item = &str> {
+pub(crate) fn known(caller: &Caller) -> impl Iterator<Item = &str> {
     let configured = caller.clis.iter().filter(|(_, settings)| !settings.command.is_empty());
     let custom = configured.map(|(name, _)| name.as_str()).filter(|name| builtin(name).is_none());
     BUILTINS.iter().map(|cli| cli.name).chain(custom)

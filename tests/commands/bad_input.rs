@@ -37,6 +37,7 @@ fn wrong_arguments() {
             "run Task --max-spawns-per-hour 0",
             "run Task --approval-mode careful",
             "run Task --plna",
+            "run fix the bug",
             "run Task --review-cli cluade",
             "run Task --cli puppet:",
             "run Task --preset none",
@@ -125,4 +126,25 @@ fn an_agent_that_cannot_be_started_stops_the_run_with_the_reason() {
     assert_has(&ended.stderr, "The worker could not be opened");
     rig.ok("clean");
     assert_eq!(rig.sh("git branch --format='%(refname:short)'; ls -d ../app*"), "main\n../app");
+}
+
+#[test]
+fn doctor_compares_versions_and_an_untested_one_that_rejects_its_launch_holds_with_its_words() {
+    let rig = Rig::new();
+    let fake = |name: &str, version: &str| {
+        let script = format!(
+            "#!/bin/sh\n[ \"$1\" = --version ] && echo '{version}' && exit\necho \"unknown option $1\"; exit 2\n"
+        );
+        write(&rig.root.join(name), &script);
+        rig.sh(&format!("chmod +x ../{name}"));
+        format!("[cli.{name}]\ncommand = ['{}/{name}']\n", rig.root.display())
+    };
+    rig.configure(
+        &(fake("claude", "9.0.1 (Claude Code)") + &fake("codex", "codex-cli 0.177.4")),
+        "",
+    );
+    let doctor = without_clis(&rig, "doctor", "git bash").end().with(0);
+    assert_snapshot!(rig.transcript("doctor", &doctor));
+    let held = rig.orrerix("run Task --cli claude").with(3).stdout;
+    ["held: pane-closed", "unknown option"].iter().for_each(|part| assert_has(&held, part));
 }

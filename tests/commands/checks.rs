@@ -143,3 +143,14 @@ fn with_no_check_the_ending_says_so_and_suggests_the_usual_one() {
     let ending = rig.ok("wait");
     ["none ran", "--check 'cargo test"].iter().for_each(|part| assert_has(&ending, part));
 }
+
+#[test]
+fn changes_inside_a_submodule_hold_since_no_snapshot_has_them() {
+    let rig = Rig::new();
+    rig.sh("git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib; git commit -qm Lib");
+    rig.start("Task");
+    rig.agent("worker").work("echo x > x; echo seven >> lib/app.txt");
+    assert_has(&rig.held_on(HoldReason::Setup), "Changes inside lib");
+    rig.ok("resume");
+    rig.agent("reviewer").brief();
+}

@@ -11,3 +11,4 @@ mod finishing;
 mod recovery;
 mod runs;
 mod support;
+mod workflows;

@@ -38,13 +38,16 @@ fn stopping_the_daemon_holds_working_runs_and_held_ones_keep_their_reason() {
     blocked.answer("blocked", "Help.");
     rig.held_on(HoldReason::Blocked);
     rig.start("Working");
-    let working = rig.agent("worker");
+    let mut working = rig.agent("worker");
+    working.sh("echo saved > half");
     rig.ok("daemon stop");
+    rig.sh("rm -rf ../app-worktrees");
     assert_eq!(rig.daemon_pid(), None);
     [blocked, working].into_iter().for_each(|agent| agent.ends());
     let chips: Vec<_> =
         rig.orrerix("list --json").json::<Vec<RunView>>().into_iter().map(|it| it.chip).collect();
     assert_eq!(chips, ["quick · held: restart", "quick · held: blocked"]);
+    assert_has(&rig.ok("diff"), "+saved");
 }
 
 #[test]

@@ -151,12 +151,16 @@ fn any_path_works() {
 #[test]
 fn a_plain_folder_is_changed_in_place_and_gets_nothing_of_ours() {
     let rig = Rig::in_folder("notes".as_ref());
+    rig.start("First");
+    let _first = rig.agent("worker");
+    assert_has(&rig.fails("run Second", 1), "is working in this folder");
+    rig.ok("stop");
     let run = rig.approved("Task --base nowhere", "echo seven >> app.txt");
-    assert_eq!((run.branch, run.workdir.as_deref()), (None, Some(rig.dir.as_path())));
+    assert_eq!((run.branch.as_deref(), run.workdir.as_deref()), (None, Some(rig.dir.as_path())));
     assert_eq!(rig.sh("ls -A . && ls -d ../notes*"), "app.txt\n../notes");
     assert_has(&rig.ok("diff"), "+seven");
-    assert_has(&rig.fails("restore --round 0", 1), "--force");
-    rig.ok("restore --round 0 --force");
+    assert_has(&rig.fails(&format!("restore {} --round 0", run.id), 1), "--force");
+    rig.ok(&format!("restore {} --round 0 --force", run.id));
     assert!(read(rig.dir.join("app.txt")).ends_with("six\n"));
 }
 

@@ -28,6 +28,7 @@ macro_rules! table {
                 trust::a_folder_trusted_in_orrerix_raises_no_dialog,
                 approvals::a_risky_command_runs_only_if_approved,
                 approvals::a_late_approval_grants_the_call_once,
+                workflows::a_step_names_only_the_call_that_was_cut_short,
                 approvals::nothing_runs_unapproved_while_the_daemon_is_dead,
             }
         }
@@ -52,4 +53,9 @@ table! {
 #[test]
 fn codex_reviews_claude() {
     scenarios::roles::one_cli_reviews_another(&profile::Claude, &profile::Codex);
+}
+
+#[test]
+fn claude_runs_a_built_in_workflow() {
+    scenarios::workflows::a_built_in_runs_to_its_end(&profile::Claude);
 }

@@ -46,8 +46,14 @@ impl Run {
     /// Starts `orrerix run` with these options.
     #[track_caller]
     pub(crate) fn start(machine: Machine, options: &[&str]) -> Self {
+        Self::start_by(machine, &[&["run", "--detach"], options, &[TASK]].concat())
+    }
+
+    /// Starts a run with any command.
+    #[track_caller]
+    pub(crate) fn start_by(machine: Machine, arguments: &[&str]) -> Self {
         let run = Self { settings: machine.settings(), machine };
-        run.orrerix(&[&["run", "--detach"], options, &[TASK]].concat());
+        run.orrerix(arguments);
         run
     }
 
@@ -76,7 +82,7 @@ impl Run {
 
     #[track_caller]
     pub(crate) fn pane(&self, role: Role) -> PaneView {
-        self.view().panes.into_iter().rfind(|pane| pane.role == PaneRole::Agent(role)).unwrap()
+        self.view().panes.into_iter().rfind(|pane| pane.role == PaneRole::from(role)).unwrap()
     }
 
     /// A path in the run's worktree.

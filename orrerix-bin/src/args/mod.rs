@@ -1,6 +1,7 @@
 //! The command line.
 
 mod run;
+mod workflow;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use clap::{Parser, Subcommand};
 use orrerix_engine::{AgentSpec, Note, RunId};
 
 pub(crate) use self::run::{Instructions, RunArgs};
+pub(crate) use self::workflow::{WorkflowCommand, WorkflowRun};
 use crate::failure::Failure;
 
 /// Has the agent CLIs you already use plan, do and review one coding task, in real terminals,
@@ -103,7 +105,7 @@ pub(crate) enum Command {
     Attach {
         #[command(flatten)]
         run: Read,
-        /// Stay on this role's pane, and do not follow the turn
+        /// Stay on this role's or step's pane, and do not follow the turn
         #[arg(long)]
         role: Option<String>,
     },
@@ -111,7 +113,7 @@ pub(crate) enum Command {
     Screen {
         #[command(flatten)]
         run: Read,
-        /// planner, worker, reviewer, setup or check [default: the pane that has the turn]
+        /// planner, worker, reviewer, setup, check, or a step's id [default: the pane that has the turn]
         #[arg(long)]
         role: Option<String>,
     },
@@ -140,14 +142,14 @@ pub(crate) enum Command {
         /// A pane's role or id
         pane: Option<String>,
     },
-    /// Say yes to a plan or a tool request
+    /// Say yes to a plan, a step's gate or a tool request
     Approve {
         #[command(flatten)]
         run: Changed,
         /// A request's id or a step's name; needed when several are open
         id: Option<String>,
     },
-    /// Say no to a plan or a tool request
+    /// Say no to a plan, a step's gate or a tool request
     Reject {
         #[command(flatten)]
         run: Changed,
@@ -199,11 +201,16 @@ pub(crate) enum Command {
         #[arg(long, value_name = "RUN")]
         force: Option<String>,
     },
+    /// List, check and run saved workflows
+    #[command(subcommand)]
+    Workflow(WorkflowCommand),
     /// Keep instructions for the three steps under a name
     #[command(subcommand)]
     Preset(PresetCommand),
     /// Allow this repository's commands, and let the agent CLIs trust its folder
     Trust {
+        /// A workflow file of the repository's that lies outside its workflow folders
+        file: Option<String>,
         /// Answer both questions with yes
         #[arg(long, short)]
         yes: bool,
@@ -213,6 +220,11 @@ pub(crate) enum Command {
     },
     /// Check git, the settings, the agent CLIs and this project
     Doctor,
+    /// Print the JSON Schema of a file format, for editors
+    Schema {
+        /// The format
+        name: SchemaName,
+    },
     /// Print the completion script for a shell
     Completions {
         /// The shell
@@ -227,6 +239,18 @@ pub(crate) enum Command {
     Tool(Words),
     #[command(hide = true)]
     ScriptedAgent,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+pub(crate) enum SchemaName {
+    /// A workflow file
+    Workflow,
+    /// Your config.toml
+    Settings,
+    /// A project's .orrerix/config.toml
+    Project,
+    /// The run object that --json prints
+    Run,
 }
 
 #[derive(Debug, Subcommand)]

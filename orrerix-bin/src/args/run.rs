@@ -16,9 +16,10 @@ const AGENT: &str = "CLI[:MODEL]";
 pub(crate) struct RunArgs {
     /// What you want done, in your own words, or `-` to read it from stdin
     pub(crate) task: OsString,
-    /// Return as soon as the run has started
-    #[arg(long)]
-    detach: bool,
+    #[arg(hide = true)]
+    pub(crate) more: Vec<OsString>,
+    #[command(flatten)]
+    common: Common,
 
     /// Have a planner write a plan first
     #[arg(long, help_heading = "Steps")]
@@ -38,13 +39,7 @@ pub(crate) struct RunArgs {
     /// A command that the work must pass, in place of the project's own; may be repeated
     #[arg(long, value_name = "CMD", help_heading = "Steps")]
     check: Vec<CommandLine>,
-    /// What to cut the run's branch from [default: the default branch]
-    #[arg(long, value_name = "REF", help_heading = "Steps")]
-    base: Option<String>,
 
-    /// The agent for every step [default: the first CLI that is installed]
-    #[arg(long, value_name = AGENT, help_heading = "Agents")]
-    cli: Option<AgentSpec>,
     /// The planner
     #[arg(long, value_name = AGENT, help_heading = "Agents")]
     plan_cli: Option<AgentSpec>,
@@ -54,9 +49,6 @@ pub(crate) struct RunArgs {
     /// The reviewer
     #[arg(long, value_name = AGENT, help_heading = "Agents")]
     review_cli: Option<AgentSpec>,
-    /// The reasoning effort for every step, as the CLI names it
-    #[arg(long, help_heading = "Agents")]
-    effort: Option<Effort>,
     /// The planner's reasoning effort
     #[arg(long, value_name = "EFFORT", help_heading = "Agents")]
     plan_effort: Option<Effort>,
@@ -66,10 +58,6 @@ pub(crate) struct RunArgs {
     /// The reviewer's reasoning effort
     #[arg(long, value_name = "EFFORT", help_heading = "Agents")]
     review_effort: Option<Effort>,
-    /// When agents must ask you [default: auto_review]
-    #[arg(long, value_name = "MODE", help_heading = "Agents")]
-    #[arg(value_parser = one_of(StartMode::ALL, StartMode::as_str))]
-    approval_mode: Option<StartMode>,
 
     /// Take the instructions that you leave out from this preset
     #[arg(long, value_name = "NAME", help_heading = "Instructions")]
@@ -80,15 +68,36 @@ pub(crate) struct RunArgs {
     /// How many reviews the run may have, 1 to 3 [default: 3]
     #[arg(long, value_name = "N", help_heading = "Limits", allow_negative_numbers = true)]
     rounds: Option<Rounds>,
-    /// How long the run may work, 5m to 24h [default: 4h]
+    /// How long one check or set-up command may take [default: 30m]
+    #[arg(long, value_name = "TIME", help_heading = "Limits")]
+    check_timeout: Option<TimeLimit>,
+}
+
+/// The options that `run` and `workflow run` share.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Common {
+    /// Return as soon as the run has started
+    #[arg(long)]
+    detach: bool,
+    /// What to cut the run's branch from [default: the default branch]
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+    /// The agent for every step [default: the first CLI that is installed]
+    #[arg(long, value_name = AGENT, help_heading = "Agents")]
+    cli: Option<AgentSpec>,
+    /// The reasoning effort for every step, as the CLI names it
+    #[arg(long, help_heading = "Agents")]
+    effort: Option<Effort>,
+    /// When agents must ask you [default: auto_review]
+    #[arg(long, value_name = "MODE", help_heading = "Agents")]
+    #[arg(value_parser = one_of(StartMode::ALL, StartMode::as_str))]
+    approval_mode: Option<StartMode>,
+    /// How long the run may work, 5m to 24h [default: 4h, and none for a workflow]
     #[arg(long, value_name = "TIME", help_heading = "Limits", allow_negative_numbers = true)]
     time_bound: Option<TimeBound>,
     /// How many tokens its agents may use, cache reads aside
     #[arg(long, value_name = "N", help_heading = "Limits", value_parser = count::<NonZeroU64>)]
     max_tokens: Option<NonZeroU64>,
-    /// How long one check or set-up command may take [default: 30m]
-    #[arg(long, value_name = "TIME", help_heading = "Limits")]
-    check_timeout: Option<TimeLimit>,
     /// How many agents may live at once, 1 to 12 [default: 4]
     #[arg(long, value_name = "N", help_heading = "Limits", allow_negative_numbers = true)]
     max_agents: Option<MaxAgents>,
@@ -102,6 +111,25 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "WHAT", help_heading = "Limits")]
     #[arg(value_parser = one_of(OnLimit::ALL, OnLimit::as_str))]
     on_limit: Option<OnLimit>,
+}
+
+impl Common {
+    pub(crate) fn options(self) -> RunOptions {
+        RunOptions {
+            detach: self.detach.then_some(true),
+            base: self.base,
+            cli: self.cli,
+            effort: self.effort,
+            approval_mode: self.approval_mode,
+            time_bound: self.time_bound,
+            max_tokens: self.max_tokens,
+            max_agents: self.max_agents,
+            idle_kill: self.idle_kill,
+            max_spawns_per_hour: self.max_spawns_per_hour,
+            on_limit: self.on_limit,
+            ..RunOptions::default()
+        }
+    }
 }
 
 #[derive(Debug, clap::Args)]
@@ -134,16 +162,11 @@ impl RunArgs {
             approve_plan: switch(self.approve_plan, self.no_plan),
             no_review: switch(self.no_review, self.review),
             rounds: self.rounds,
-            time_bound: self.time_bound,
-            max_tokens: self.max_tokens,
-            base: self.base,
             check: Some(self.check).filter(|checks| !checks.is_empty()),
             check_timeout: self.check_timeout,
-            cli: self.cli,
             plan_cli: self.plan_cli,
             work_cli: self.work_cli,
             review_cli: self.review_cli,
-            effort: self.effort,
             plan_effort: self.plan_effort,
             work_effort: self.work_effort,
             review_effort: self.review_effort,
@@ -151,12 +174,7 @@ impl RunArgs {
             work_instructions: self.instructions.work_instructions,
             review_instructions: self.instructions.review_instructions,
             preset: self.preset,
-            approval_mode: self.approval_mode,
-            max_agents: self.max_agents,
-            idle_kill: self.idle_kill,
-            max_spawns_per_hour: self.max_spawns_per_hour,
-            on_limit: self.on_limit,
-            detach: self.detach.then_some(true),
+            ..self.common.options()
         }
     }
 }

@@ -105,7 +105,7 @@ impl Display {
 
 impl Drop for Display {
     fn drop(&mut self) {
-        put(Screen::RESET.as_ref());
+        put(Screen::RESET);
         put(b"\x1b[?1049l");
     }
 }
@@ -142,8 +142,10 @@ impl Window {
     }
 
     async fn choose_pane(&mut self) -> Result<()> {
-        let working = self.view.panes.iter().find(|pane| pane.working && pane.pid.is_some());
         let current = self.shown.and_then(|(id, _)| self.pane(id));
+        let asking = self.view.panes.iter().filter(|pane| pane.asking);
+        let mut candidates = asking.chain(current).chain(&self.view.panes);
+        let working = candidates.find(|pane| pane.working && pane.pid.is_some());
         let wanted = match self.stay {
             Stay::On(id) => self.pane(id),
             _ => working.or(current).or_else(|| pick::foremost_pane(&self.view)),
@@ -175,7 +177,7 @@ impl Window {
             self.shown.and_then(|(id, _)| self.pane(id)).map_or("opening".to_owned(), |pane| {
                 let mark = if pane.working { "●" } else { "○" };
                 let closed = if pane.pid.is_some() { "" } else { " (closed)" };
-                format!("{mark} {}{closed}", pane.role.as_str())
+                format!("{mark} {}{closed}", pick::pane_name(pane))
             });
         let keys = match self.prefixed {
             true => "d detach · n next pane · f follow the turn",

@@ -17,6 +17,12 @@ pub(super) async fn daemon(context: &Context, command: &DaemonCommand) -> Result
         (Some(mut client), DaemonCommand::Stop) => {
             client.try_call::<()>(Method::DaemonStop).await?;
             while client.next().await?.is_some() {}
+            if !context.json {
+                print::result(
+                    "The daemon has stopped. Runs that were working are held until you resume them.",
+                );
+                return Ok(Exit::Success);
+            }
             None
         }
         (Some(mut client), _) => client.try_call(Method::DaemonStatus).await?,

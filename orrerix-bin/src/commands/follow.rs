@@ -88,6 +88,7 @@ pub(crate) fn conclude(context: &Context, view: &RunView) -> Result {
         print::json(view)?;
     } else {
         print::progress("");
+        story::answers(view);
         story::tell(view, &check_hint(view));
     }
     match &story::next_steps(view)[..] {
@@ -105,7 +106,7 @@ fn check_hint(view: &RunView) -> Vec<(&'static str, String)> {
         view.checks.is_empty() && matches!(view.state, RunState::Approved | RunState::Done);
     let usual = unchecked.then(|| orrerix_git::usual_check(&view.project.root)).flatten();
     let hint = usual
-        .map(|check| format!("to have such work checked, add --check {}", print::quoted(&check)));
+        .map(|check| format!("to have such work checked, add --check {}", print::quoted(check)));
     hint.map(|hint| ("Hint", hint)).into_iter().collect()
 }
 
@@ -146,7 +147,12 @@ pub(crate) async fn follow(
             line = async { Some(asking?.0.line().await) }, if asking.is_some() => {
                 let (Some(asked), Some(keys)) = (question.take(), &keyboard) else { continue };
                 let line = line.transpose()?.flatten();
-                match respond(context, &mut feed.client, keys, &asked.view, line).await {
+                let response = tokio::select! {
+                    response = respond(context, &mut feed.client, keys, &asked.view, line) => response,
+                    // It comes at a further question, and leaves the first one unanswered.
+                    _ = interrupts.recv() => Ok(Response::Leave),
+                };
+                match response {
                     Ok(Response::Acted) => answered = Some(asked.about),
                     Ok(Response::AskAgain) => {}
                     Ok(Response::Leave) => return Ok(asked.view),
@@ -159,7 +165,10 @@ pub(crate) async fn follow(
             // It can only be refused if the run has just come to rest by itself.
             let _ = control::send(context, &mut feed.client, &view, Control::Pause).await;
         }
-        let started = view.panes.iter().any(|pane| pane.cli.is_some() && pane.pid.is_some());
+        let started = view
+            .panes
+            .iter()
+            .any(|pane| (pane.cli.is_some() || pane.step.is_some()) && pane.pid.is_some());
         if view.is_at_rest() && (view.state.has_ended() || keyboard.is_none())
             || started && until == Until::Started
         {
@@ -168,7 +177,10 @@ pub(crate) async fn follow(
         let about: Vec<_> = view.needs_you.iter().map(|notice| notice.id).collect();
         match &keyboard {
             Some(_) if question.as_ref().is_some_and(|asked| asked.about == about) => {}
-            Some(keys) if view.is_at_rest() && answered.as_ref() != Some(&about) => {
+            Some(keys)
+                if (view.is_at_rest() || !view.requests.is_empty())
+                    && answered.as_ref() != Some(&about) =>
+            {
                 question = ask(context, keys, view, about.clone()).await?;
                 answered = question.is_none().then_some(about);
             }
@@ -195,7 +207,7 @@ async fn ask(
     keys.ask(if view.controls.contains(&ControlKind::Resume) || view.requests.is_empty() {
         "[r]esume, add a [n]ote, [a]ttach, [s]top, or [l]eave it held?"
     } else {
-        "Approve? [y]es, [n]o, [a]ttach, [s]top, or [l]eave it held?"
+        "Approve? [y]es, [n]o, [a]ttach, [s]top, or [l]eave it?"
     });
     Ok(Some(Question { about, view }))
 }

@@ -80,14 +80,16 @@ pub(super) async fn status(context: &Context, run: Read) -> Result {
     if context.json {
         return print::json(&Status { view: &view, stale });
     }
-    more.extend(view.panes.iter().map(|pane| ("Pane", describe(pane))));
+    let worth_a_line =
+        |pane: &&PaneView| pane.step.is_none() || pane.pid.is_some() || pane.usage.is_some();
+    more.extend(view.panes.iter().filter(worth_a_line).map(|pane| ("Pane", describe(pane))));
     story::tell(&view, &more);
     story::suggest(&story::next_steps(&view));
     Ok(Exit::Success)
 }
 
 fn describe(pane: &PaneView) -> String {
-    let mut parts = vec![pane.role.as_str().to_owned()];
+    let mut parts = vec![pick::pane_name(pane).to_owned()];
     parts.extend(pane.cli.iter().map(|cli| match &pane.model {
         Some(model) => format!("{cli}:{model}"),
         None => cli.to_string(),
@@ -111,7 +113,7 @@ pub(super) async fn log(context: &Context, run: Read, follow: bool) -> Result {
                 let at = print::local(entry.at, "%Y-%m-%d %H:%M:%S  ");
                 print::styled(&[
                     (DIM, &at),
-                    (PLAIN, &story::indented(&entry.fact.to_string(), at.len())),
+                    (PLAIN, &story::indented(&entry.to_string(), at.len())),
                 ]);
             }
         }

@@ -12,14 +12,16 @@ mod preset;
 pub(crate) mod run;
 mod trust;
 mod work;
+mod workflow;
 
 use clap::CommandFactory;
 use orrerix_engine::{Control, ControlKind, HandTo};
 
-use crate::args::{Args, Command};
+use crate::args::{Args, Command, SchemaName};
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::terminal::keyboard::prose;
+use crate::terminal::print;
 use crate::{Result, demo};
 
 pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
@@ -72,16 +74,25 @@ pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
         }
         Command::FollowUp { words, detach } => {
             let (run, task) = words.split("the task")?;
-            run::follow_up(context, run, prose(task)?, detach).await
+            run::carry_on(
+                context,
+                run,
+                ControlKind::FollowUp,
+                Control::FollowUp { task: prose(task)? },
+                detach,
+            )
+            .await
         }
         Command::Clean { force } => clean::clean(context, force).await,
+        Command::Workflow(command) => workflow::workflow(context, command).await,
+        Command::Schema { name } => schema(name),
         Command::Preset(command) => preset::preset(context, command).await,
-        Command::Trust { yes, revoke } => trust::trust(context, yes, revoke).await,
-        Command::Doctor => doctor::doctor(context),
+        Command::Trust { file, yes, revoke } => trust::trust(context, file, yes, revoke).await,
+        Command::Doctor => doctor::doctor(context).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Args::command(), "orrerix", &mut script);
-            crate::terminal::print::result(String::from_utf8_lossy(&script).trim_end());
+            print::result(String::from_utf8_lossy(&script).trim_end());
             Ok(Exit::Success)
         }
         Command::Daemon(command) => daemon::daemon(context, &command).await,
@@ -89,4 +100,14 @@ pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
             Err(Failure::invalid("this command is for an agent in a pane"))
         }
     }
+}
+
+fn schema(name: SchemaName) -> Result {
+    let for_output = schemars::generate::SchemaSettings::default().for_serialize().into_generator();
+    print::json(&match name {
+        SchemaName::Workflow => schemars::schema_for!(orrerix_engine::Workflow),
+        SchemaName::Settings => schemars::schema_for!(orrerix_store::Settings),
+        SchemaName::Project => schemars::schema_for!(orrerix_store::ProjectSettings),
+        SchemaName::Run => for_output.into_root_schema_for::<orrerix_engine::RunView>(),
+    })
 }

@@ -93,11 +93,20 @@ pub(super) fn run_and_part(run: Changed, part: Option<String>) -> (Changed, Opti
     }
 }
 
-/// The pane with this role or id.
+/// What a person calls a pane: its step, or its role.
+pub(super) fn pane_name(pane: &PaneView) -> &str {
+    pane.step.as_deref().unwrap_or(pane.role.as_str())
+}
+
+/// The pane with this step, role or id.
 pub(super) fn pane<'a>(view: &'a RunView, name: &str) -> Result<&'a PaneView> {
-    let fits = |pane: &&PaneView| pane.role.as_str() == name || pane.id.to_string() == name;
+    let fits = |pane: &&PaneView| {
+        pane.step.as_deref() == Some(name)
+            || pane.role.as_str() == name
+            || pane.id.to_string() == name
+    };
     view.panes.iter().rfind(fits).ok_or_else(|| {
-        let roles: Vec<_> = view.panes.iter().map(|pane| pane.role.as_str()).collect();
+        let roles: Vec<_> = view.panes.iter().take(20).map(pane_name).collect();
         let has = if roles.is_empty() { "none yet".to_owned() } else { roles.join(", ") };
         Failure::new(format!("run {} has no pane `{name}`; it has {has}", view.id))
     })

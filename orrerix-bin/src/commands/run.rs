@@ -2,7 +2,7 @@
 
 use orrerix_engine::driver::Caller;
 use orrerix_engine::{
-    Control, ControlKind, GroupSpec, RunId, RunOptions, RunView, StepsSpec, Task,
+    CliName, Control, ControlKind, GroupSpec, RunId, RunOptions, RunView, StepsSpec, Task,
 };
 use orrerix_git::Inspection;
 use orrerix_store::{Presets, ProjectSettings, Settings};
@@ -19,6 +19,9 @@ use crate::protocol::Method;
 use crate::terminal::{keyboard, print};
 
 pub(super) async fn run(context: &Context, mut args: RunArgs) -> Result {
+    if !args.more.is_empty() {
+        return Err(Failure::invalid("the task is several arguments; put it in quotes"));
+    }
     let task: Task = keyboard::prose(std::mem::take(&mut args.task))?;
     let settings = Settings::load(&context.home)?;
     let preset = |options: RunOptions| -> Result<RunOptions> {
@@ -30,21 +33,20 @@ pub(super) async fn run(context: &Context, mut args: RunArgs) -> Result {
     };
     let (chosen, mut defaults) = (preset(args.options())?, settings.defaults.clone());
     defaults.preset.take_if(|_| chosen.preset.is_some());
-    let options = chosen.over(preset(defaults)?);
+    let names_checks = chosen.check.is_some();
+    let mut options = chosen.over(preset(defaults)?);
 
-    let base = options.base.as_deref().filter(|base| !base.is_empty());
+    let base = options.base.clone().filter(|base| !base.is_empty());
     let Inspection { project, uncommitted } =
-        orrerix_git::inspect(&context.dir, base, &context.env)?;
+        orrerix_git::inspect(&context.dir, base.as_deref(), &context.env)?;
     let recipe = ProjectSettings::load(&project.root)?.recipe();
+    // A default check is for projects that have none of their own.
+    options.check.take_if(|_| !names_checks && !recipe.checks.is_empty());
     let caller = context.caller(&settings, &project.root)?;
     let mut remarks = Vec::new();
     let fallback = match options.work_cli.as_ref().or(options.cli.as_ref()) {
         Some(_) => None,
-        None => {
-            let cli = orrerix_pty::installed(&caller).into_iter().next().ok_or_else(no_cli)?;
-            remarks.push(format!("No CLI was named, so {cli} is used; choose another with --cli."));
-            Some(cli)
-        }
+        None => Some(any_cli(&caller, &mut remarks).ok_or_else(no_cli)?),
     };
     match &project.base {
         Some(base) if uncommitted => remarks.push(format!(
@@ -64,11 +66,24 @@ pub(super) async fn run(context: &Context, mut args: RunArgs) -> Result {
     {
         orrerix_pty::locate(&step.agent.cli, &caller)?;
     }
-    trust::ensure_commands(context, &group.project.root, &supplied).await?;
+    if group.limits.max_agents.get() == 1 && steps.review.is_some() {
+        remarks.push(
+            "With one live agent, the run holds at each hand-over until you close a pane."
+                .to_owned(),
+        );
+    }
+    trust::ensure_commands(context, &group.project.root, &supplied, None).await?;
     let (client, id) = start(context, group, steps, caller).await?;
     remarks.iter().for_each(print::progress);
     let view = follow::follow(context, client, id, until).await?;
     follow::conclude(context, &view)
+}
+
+/// A CLI that is installed, for a person who named none. They are to be told which.
+pub(super) fn any_cli(caller: &Caller, remarks: &mut Vec<String>) -> Option<CliName> {
+    let cli = orrerix_pty::installed(caller).into_iter().next()?;
+    remarks.push(format!("No CLI was named, so {cli} is used; choose another with --cli."));
+    Some(cli)
 }
 
 pub(super) fn no_cli() -> Failure {
@@ -106,12 +121,19 @@ pub(crate) async fn start(
     Ok((client, id))
 }
 
-pub(super) async fn follow_up(context: &Context, run: Changed, task: Task, detach: bool) -> Result {
+/// Starts a run that goes on from an ended one, by a control of this kind.
+pub(super) async fn carry_on(
+    context: &Context,
+    run: Changed,
+    kind: ControlKind,
+    control: Control,
+    detach: bool,
+) -> Result {
     let mut client = Client::connect(&context.home).await?;
-    let test = |view: &RunView| view.controls.contains(&ControlKind::FollowUp);
+    let test = |view: &RunView| view.controls.contains(&kind);
     let before =
         pick::to_change(context, &mut client, run, Qualifying { unfinished: false, test }).await?;
-    let next = control::send(context, &mut client, &before, Control::FollowUp { task }).await?;
+    let next = control::send(context, &mut client, &before, control).await?;
     print::progress(format_args!("Run {} goes on from run {}", next.id, before.id));
     let until = if detach { Until::Started } else { Until::Answered };
     let view = follow::follow(context, client, next.id, until).await?;

@@ -1,7 +1,7 @@
 //! `trust`: the two things that only a person can allow in a project.
 
 use orrerix_engine::{CommandLine, FsPath};
-use orrerix_store::{ProjectSettings, Trust};
+use orrerix_store::{ProjectSettings, Settings, Source, Trust};
 use serde::Serialize;
 
 use crate::Result;
@@ -43,6 +43,7 @@ pub(super) async fn ensure_commands(
     context: &Context,
     root: &FsPath,
     commands: &[CommandLine],
+    file: Option<&str>,
 ) -> Result<()> {
     let trust = Trust::new(&context.home);
     let untrusted = trust.untrusted(root, commands)?;
@@ -58,17 +59,30 @@ pub(super) async fn ensure_commands(
             return Ok(trust.trust_commands(root, &untrusted)?);
         }
     }
-    Err(Failure::new(format!("{problem}\nRead them, and allow them with `orrerix trust`.")))
+    let file = file.map(|file| format!(" {}", print::quoted(file))).unwrap_or_default();
+    Err(Failure::new(format!("{problem}\nRead them, and allow them with `orrerix trust{file}`.")))
 }
 
-pub(super) async fn trust(context: &Context, yes: bool, revoke: bool) -> Result {
+pub(super) async fn trust(
+    context: &Context,
+    file: Option<String>,
+    yes: bool,
+    revoke: bool,
+) -> Result {
     ensure_person(context).await?;
     let (trust, root) = (Trust::new(&context.home), context.root()?);
     if revoke {
         trust.revoke(&root)?;
     }
     let recipe = ProjectSettings::load(&root)?.recipe();
-    let commands = [recipe.setup, recipe.checks].concat();
+    let mut commands = [recipe.setup, recipe.checks].concat();
+    let workflows = context.workflows(&Settings::load(&context.home)?, &root);
+    let own = workflows.list().found.into_iter().filter(|found| found.source == Source::Project);
+    for found in own.chain(file.map(|file| workflows.find(&file, &context.dir)).transpose()?) {
+        commands.extend(found.workflow.commands().cloned());
+    }
+    let mut seen = std::collections::BTreeSet::new();
+    commands.retain(|command| seen.insert(command.clone()));
     let keyboard = Keyboard::open().filter(|_| !yes && !revoke && !context.json);
     let agrees = async |question: String| match &keyboard {
         Some(keyboard) => keyboard.confirm(&question).await,

@@ -2,7 +2,9 @@
 
 use std::io::{self, IsTerminal};
 
-use orrerix_engine::{Control, DiffStat, Fact, FileChange, RestoreTo, RunState, RunView, TreeId};
+use orrerix_engine::{
+    Control, ControlKind, DiffStat, Fact, FileChange, RestoreTo, RunKind, RunView, TreeId,
+};
 use serde::Serialize;
 
 use super::control;
@@ -61,8 +63,10 @@ pub(super) async fn apply(context: &Context, run: Changed) -> Result {
     let mut client = Client::connect(&context.home).await?;
     client.ensure_person()?;
     let test = |view: &RunView| {
-        matches!(view.state, RunState::Approved | RunState::Done)
-            && view.controls.contains(&orrerix_engine::ControlKind::FollowUp)
+        view.state.has_succeeded()
+            && view.branch.is_some()
+            && !view.work.cleaned
+            && (view.kind != RunKind::Steps || view.controls.contains(&ControlKind::FollowUp))
             && view.work.applied.as_ref() != view.work.rounds.last()
     };
     let view =

@@ -51,12 +51,7 @@ impl Outlet {
     }
 }
 
-pub(super) async fn serve(stream: UnixStream, daemon: Arc<Daemon>) {
-    let Ok(peer) = stream.peer_cred() else { return };
-    if peer.uid() != rustix::process::geteuid().as_raw() {
-        return;
-    }
-    let pid = peer.pid().and_then(|pid| u32::try_from(pid).ok());
+pub(super) async fn serve(stream: UnixStream, pid: Option<u32>, daemon: Arc<Daemon>) {
     let (reader, writer) = stream.into_split();
     let mut connection = Connection {
         inside: pid.and_then(|pid| daemon.terminals.pane_of(pid)),
@@ -125,6 +120,11 @@ impl Connection {
             Method::Start { group, steps, caller } => {
                 return json(driver.run(*group, *steps, caller).await.map_err(Fault::refused)?);
             }
+            Method::StartWorkflow { group, workflow, caller } => {
+                return json(
+                    driver.run_workflow(*group, *workflow, caller).await.map_err(Fault::refused)?,
+                );
+            }
             Method::Control { run, control, caller } => {
                 let cleaned = control == Control::Cleaned;
                 let view = driver.control(run, control, caller).await.map_err(Fault::refused)?;
@@ -177,9 +177,18 @@ fn json(result: impl Serialize) -> Result<Value, Fault> {
 async fn push_updates(mut follower: Follower, outlet: Outlet) {
     loop {
         match follower.next().await {
-            Ok(update) if outlet.push(Push::Update(Box::new(update.clone()))).await => {}
-            // The frontend is gone, or will learn from the closed connection that the daemon is.
-            Ok(_) | Err(orrerix_engine::driver::Error::Stopped) => return,
+            Ok(update) => {
+                // A view is as long as its workflow, so a large one is sent less often.
+                let steps = update.view.as_ref().map_or(0, |view| view.steps.len());
+                if !outlet.push(Push::Update(Box::new(update))).await {
+                    return;
+                }
+                if steps > 100 {
+                    tokio::time::sleep(std::time::Duration::from_micros(steps as u64 * 100)).await;
+                }
+            }
+            // The frontend learns from the closed connection that the daemon is gone.
+            Err(orrerix_engine::driver::Error::Stopped) => return,
             Err(why) => {
                 outlet.push(Push::Lost { message: why.to_string() }).await;
                 return;

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use orrerix_engine::driver::{Driver, Ports, SystemClock};
+use orrerix_engine::driver::{Caller, Driver, Ports, SystemClock};
 use orrerix_pty::{Config, Terminals};
 use orrerix_store::{Home, SqliteStore};
 use tokio::net::UnixListener;
@@ -24,6 +24,9 @@ use crate::{Result, context};
 
 /// How long the daemon stays once nothing needs it, so that a script's next command finds it.
 const LINGER: Duration = Duration::from_secs(5);
+
+/// How long a daemon that stops may take to save work. The next one does what is left.
+const WIND_UP: Duration = Duration::from_secs(30);
 
 pub(crate) fn socket_path(home: &Home) -> PathBuf {
     home.data().join("daemon.sock")
@@ -69,6 +72,7 @@ async fn run(home: &Home) -> Result<()> {
         workspaces: Arc::new(context::workspaces(home)),
         notifier: Arc::new(Notifier::new(home.clone())),
         clock: Arc::new(SystemClock),
+        host: Arc::new(Caller { env: std::env::vars_os().collect(), ..Caller::default() }),
     };
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
@@ -77,14 +81,14 @@ async fn run(home: &Home) -> Result<()> {
     let listener = orrerix_pty::socket::bind(&socket_path(home))?;
     listener.set_nonblocking(true)?;
     let listener = UnixListener::from_std(listener)?;
-    let driver = Driver::start(ports).await?;
+    let driver = Driver::start(ports.clone()).await?;
     launch::announce_ready(home)?;
     tracing::info!("orrerix {} started, pid {}", env!("CARGO_PKG_VERSION"), std::process::id());
 
     let daemon =
         Arc::new(Daemon { driver, terminals, clients: watch::Sender::new(0), stop: Notify::new() });
     let why = tokio::select! {
-        () = accept(&listener, &daemon) => "it cannot accept connections",
+        never = accept(&listener, &daemon) => match never {},
         () = unneeded(&daemon) => "nothing needs it",
         () = daemon.stop.notified() => "it was asked to",
         _ = interrupt.recv() => "it was interrupted",
@@ -97,13 +101,19 @@ async fn run(home: &Home) -> Result<()> {
     // The driver goes first: the next one holds these runs on `restart`, not on `pane-closed`.
     daemon.driver.shutdown().await;
     daemon.terminals.shutdown().await;
+    // Starting that one now saves the work of the turns that were cut short, and tells the person.
+    let next = Driver::start(ports).await?;
+    let _ = tokio::time::timeout(WIND_UP, next.idle().wait_for(|idle| *idle)).await;
+    next.shutdown().await;
     Ok(())
 }
 
-async fn accept(listener: &UnixListener, daemon: &Arc<Daemon>) {
+async fn accept(listener: &UnixListener, daemon: &Arc<Daemon>) -> std::convert::Infallible {
     loop {
-        match listener.accept().await {
-            Ok((stream, _)) => drop(tokio::spawn(connection::serve(stream, Arc::clone(daemon)))),
+        match orrerix_pty::socket::accept(listener).await {
+            Ok((stream, pid)) => {
+                drop(tokio::spawn(connection::serve(stream, pid, Arc::clone(daemon))))
+            }
             Err(why) => {
                 // Most likely there is no descriptor left, and one must be freed first.
                 tracing::warn!("a connection could not be accepted: {why}");

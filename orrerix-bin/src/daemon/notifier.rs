@@ -65,8 +65,7 @@ async fn show(notice: &Notice) -> Result<(), PortError> {
 async fn run(command: &[String], notice: &Notice, caller: &Caller) -> Result<(), PortError> {
     let Some((program, args)) = command.split_first() else { return Ok(()) };
     let mut command = Command::new(program);
-    // A notice raised by a restart has no caller, and gets what the daemon has.
-    command.args(args).envs(caller.env.iter()).kill_on_drop(true);
+    command.args(args).env_clear().envs(caller.env.iter()).kill_on_drop(true);
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     let mut line = serde_json::to_vec(notice)?;

@@ -1,12 +1,16 @@
 //! A run in words: what happened, where the work is, and which command comes next.
 
 use anstyle::Style;
-use orrerix_engine::{ControlKind, Entry, Fact, HoldReason, HoldView, RunState, RunView};
+use orrerix_engine::{
+    ControlKind, Entry, Fact, HoldReason, HoldView, RunState, RunView, StepStatus,
+};
 
 use super::print::{self, BAD, DIM, GOOD, PLAIN, STRONG, WAITING};
 
 /// How much of a fact a line of progress shows, in characters.
 const PROGRESS_WIDTH: usize = 160;
+/// A longer workflow is only summed up.
+const LISTED_STEPS: usize = 40;
 const LABEL_WIDTH: usize = 10;
 
 /// Prints one line of live progress.
@@ -16,11 +20,16 @@ pub(crate) fn progress(entry: &Entry) {
         Fact::Started { .. } | Fact::Ended { .. } => return,
         // When a pane's processes happen to be gone is of no interest as the run goes.
         Fact::Closed { .. } => return,
-        Fact::Entered { .. } => STRONG,
+        // A step's own lines tell of these.
+        Fact::Opened { .. } | Fact::Running { .. } | Fact::Ran { .. } if entry.step.is_some() => {
+            return;
+        }
+        Fact::Step { status: StepStatus::Failed, .. } => BAD,
+        Fact::Entered { .. } | Fact::Step { .. } => STRONG,
         Fact::Held { .. } | Fact::Requested { .. } => WAITING,
         _ => PLAIN,
     };
-    let whole = entry.fact.to_string();
+    let whole = entry.to_string();
     let first = whole.lines().next().unwrap_or_default();
     let width =
         if matches!(entry.fact, Fact::Prepared { .. }) { usize::MAX } else { PROGRESS_WIDTH };
@@ -47,6 +56,7 @@ fn headline(view: &RunView) -> (Style, String) {
     match (&view.hold, view.state) {
         (Some(hold), _) => (WAITING, format!("is held: {}", hold.reason)),
         (_, RunState::Stopped) if view.failure.is_some() => (BAD, "could not start".to_owned()),
+        (_, RunState::Failed) => (BAD, "has failed".to_owned()),
         (_, RunState::Stopped) => (STRONG, "is stopped".to_owned()),
         (_, state) if state.has_ended() => (GOOD, format!("is {state}")),
         (_, state) => (STRONG, format!("is {state}")),
@@ -72,13 +82,40 @@ pub(crate) fn tell(view: &RunView, more: &[(&str, String)]) {
         hold.lifts_at.into_iter().for_each(|at| labelled("Goes on", &day_and_time(at)));
     }
     for request in &view.requests {
-        labelled(&format!("Asks {}", request.id), &request.text);
+        let gate =
+            request.step.as_ref().filter(|_| request.pane.is_none() && !view.steps.is_empty());
+        let step = gate.map(|step| format!("[{step}] ")).unwrap_or_default();
+        labelled(&format!("Asks {}", request.id), &format!("{step}{}", request.text));
     }
     let told =
         usize::from(view.hold.as_ref().is_some_and(|hold| hold.reason == HoldReason::Message));
     view.messages.iter().skip(told).for_each(|message| labelled("Message", message));
-    view.account().iter().chain(more).for_each(|(label, text)| labelled(label, text));
+    if view.steps.len() <= LISTED_STEPS {
+        let width = view.steps.iter().map(|step| step.id.chars().count()).max().unwrap_or(0);
+        view.steps
+            .iter()
+            .for_each(|step| labelled("Step", &format!("{:width$}  {}", step.id, step.status)));
+    }
+    let cleaned = view
+        .work
+        .cleaned
+        .then(|| ("Cleaned", "its worktree, branch and snapshots have been removed".to_owned()));
+    view.account()
+        .iter()
+        .chain(&cleaned)
+        .chain(more)
+        .for_each(|(label, text)| labelled(label, text));
     labelled("Documents", &view.documents.to_string());
+}
+
+/// Prints what an ended workflow has to show: the answers of the steps that no other needs.
+pub(crate) fn answers(view: &RunView) {
+    for step in view.steps.iter().filter(|step| step.last && view.state.has_ended()) {
+        if let Some(answer) = step.answer.as_ref().filter(|answer| !answer.trim().is_empty()) {
+            print::styled(&[(STRONG, &format!("{}:", step.id))]);
+            print::result(format_args!("{}\n", answer.trim_end()));
+        }
+    }
 }
 
 /// Prints the commands that make sense now, the likeliest first.
@@ -101,6 +138,28 @@ pub(crate) fn next_steps(view: &RunView) -> Vec<(String, String)> {
                 ("orrerix clean".to_owned(), "remove the unused worktree".to_owned()),
             ];
         }
+        (_, state) if state.has_ended() && !view.steps.is_empty() => {
+            let changed = view.work.stat.is_some_and(|stat| stat.files > 0);
+            let steps = [
+                (
+                    view.controls.contains(&ControlKind::Retry),
+                    "workflow retry",
+                    "run the unfinished steps again",
+                ),
+                (changed, "diff", "read what it changed"),
+                (
+                    changed && state.has_succeeded() && view.branch.is_some(),
+                    "apply",
+                    "bring it into your checkout",
+                ),
+                (!changed, "log", "see what each step said"),
+            ];
+            steps
+                .into_iter()
+                .filter(|(fits, ..)| *fits)
+                .map(|(_, verb, why)| (verb, "", why))
+                .collect()
+        }
         (_, RunState::Stopped) => {
             vec![
                 ("diff", "", "read the work so far"),
@@ -119,22 +178,27 @@ pub(crate) fn next_steps(view: &RunView) -> Vec<(String, String)> {
             }
             steps
         }
+        _ if !view.requests.is_empty() => return after_request(view),
         _ => vec![("wait", "", "follow it"), ("attach", "", "see and type into its panes")],
     };
     spelled_out(view, steps)
 }
 
+fn after_request(view: &RunView) -> Vec<(String, String)> {
+    let Some(request) = view.requests.first() else { return Vec::new() };
+    let id = if view.requests.len() > 1 { format!(" {}", request.id) } else { String::new() };
+    let (yes, no) = match request.pane {
+        Some(_) => ("let the call run", "refuse it"),
+        None if !view.steps.is_empty() => ("let the step run", "fail it, and skip what needs it"),
+        None => ("start the work", "have it planned again"),
+    };
+    let reject = format!("{id} --why \"…\"");
+    spelled_out(view, vec![("approve", &id, yes), ("reject", &reject, no)])
+}
+
 fn after_hold(view: &RunView, hold: &HoldView) -> Vec<(String, String)> {
-    if let Some(request) =
-        view.requests.first().filter(|_| !view.controls.contains(&ControlKind::Resume))
-    {
-        let id = if view.requests.len() > 1 { format!(" {}", request.id) } else { String::new() };
-        let (yes, no) = match request.pane {
-            Some(_) => ("let the call run", "refuse it"),
-            None => ("start the work", "have it planned again"),
-        };
-        let reject = format!("{id} --why \"…\"");
-        return spelled_out(view, vec![("approve", &id, yes), ("reject", &reject, no)]);
+    if !view.requests.is_empty() && !view.controls.contains(&ControlKind::Resume) {
+        return after_request(view);
     }
     let live = view.panes.iter().any(|pane| pane.working && pane.pid.is_some());
     let (resume, stop) = (("resume", "", "go on"), ("stop", "", "end it, and keep the work"));

@@ -1,7 +1,7 @@
 //! A run's many timers, as one next deadline. None is stored: each follows from the state.
 
 use super::{Core, Cx, Occupant, Pane, Run, Trouble};
-use crate::{HoldReason, PaneId, RequestId, Span, Timestamp};
+use crate::{HoldReason, PaneId, PaneRole, RequestId, Span, Timestamp};
 
 /// How long the agent that holds the turn may give no sign of life.
 const QUIET: Span = Span::minutes(60);
@@ -10,6 +10,7 @@ const QUIET: Span = Span::minutes(60);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Alarm {
     TimeBound,
+    Flow,
     LimitReset,
     Patience(RequestId),
     Quiet(PaneId),
@@ -22,23 +23,30 @@ impl Run {
         if self.ending.is_some() {
             return None;
         }
-        let bound = self.clock.passes(self.granted.0, self.bounds.time.get());
+        let bound = self.bounds.time.and_then(|time| self.clock.passes(self.granted.0, time.get()));
+        let wake = self.wake.and_then(|wake| self.clock.passes(wake, Span::default()));
         let reset = self.hold.as_ref().and_then(|hold| hold.trouble.lifts_at);
-        let own = [bound.zip(Some(Alarm::TimeBound)), reset.zip(Some(Alarm::LimitReset))];
+        let own = [
+            bound.zip(Some(Alarm::TimeBound)),
+            wake.zip(Some(Alarm::Flow)),
+            reset.zip(Some(Alarm::LimitReset)),
+        ];
         let requests = self.requests.iter().map(|r| r.patience().zip(Some(Alarm::Patience(r.id))));
         let open = core.busy_panes_of(self.id).filter(|pane| pane.life.is_open());
-        let panes = open.map(|pane| self.alarm_of(core, pane, bound.is_some()));
+        let panes = open.map(|pane| self.alarm_of(core, pane));
         own.into_iter().chain(requests).chain(panes).flatten().min()
     }
 
-    fn alarm_of(&self, core: &Core, pane: &Pane, working: bool) -> Option<(Timestamp, Alarm)> {
+    fn alarm_of(&self, core: &Core, pane: &Pane) -> Option<(Timestamp, Alarm)> {
         match &pane.occupant {
             Occupant::Command(_, execution) => {
                 Some((execution.as_ref()?.deadline()?, Alarm::Command(pane.id)))
             }
             Occupant::Agent(agent) => match &agent.turn {
-                Some(turn) => (working && turn.is_under_way())
-                    .then_some((pane.active + QUIET, Alarm::Quiet(pane.id))),
+                Some(turn) => {
+                    (self.hold.is_none() && turn.is_under_way() && !self.waits_on_person(pane))
+                        .then_some((pane.active + QUIET, Alarm::Quiet(pane.id)))
+                }
                 None => {
                     let paused =
                         self.hold.as_ref().is_some_and(|h| h.trouble.reason == HoldReason::Paused);
@@ -52,13 +60,14 @@ impl Run {
 
 impl Cx<'_> {
     pub(crate) fn ring(&mut self, alarm: Alarm) {
-        let role = |cx: &Self, pane| cx.agent(pane).map_or("agent", |agent| agent.role.as_str());
+        let role = |cx: &Self, pane| cx.role(pane).map_or("agent", PaneRole::as_str);
         match alarm {
             Alarm::TimeBound => {
-                let detail =
-                    format!("The run has reached its time bound of {}.", self.run.bounds.time);
+                let bound = self.run.bounds.time.unwrap_or_default();
+                let detail = format!("The run has reached its time bound of {bound}.");
                 self.halt(HoldReason::TimeBound, detail);
             }
+            Alarm::Flow => self.run.wake = None,
             Alarm::LimitReset => self.lift(),
             Alarm::Patience(id) => self.stop_waiting(|request| request.id == id),
             Alarm::Quiet(pane) => {

@@ -1,22 +1,36 @@
-//! Checks and set-up commands, each run in a pane with a time limit.
-
-use std::sync::Arc;
+//! Checks, set-up commands and command steps, each run in a pane.
 
 use serde::{Deserialize, Serialize};
 
 use super::signal::ended;
-use super::{Cx, Life, Occupant};
+use super::{Core, Cx, Life, Occupant};
 use crate::id::TextId;
-use crate::{CommandLine, Exit, Fact, PaneId, Program, Purpose, TimeLimit, Timestamp, Workspace};
+use crate::{CommandLine, Exit, Fact, PaneId, PaneRole, Program, TimeLimit, Timestamp};
+
+/// What to run.
+pub(crate) struct Order {
+    pub(crate) line: CommandLine,
+    pub(crate) limit: Option<TimeLimit>,
+    pub(crate) env: Vec<(String, String)>,
+}
+
+impl Order {
+    pub(crate) fn limited(line: &CommandLine, limit: TimeLimit) -> Self {
+        Self { line: line.clone(), limit: Some(limit), env: Vec::new() }
+    }
+}
+
+/// How a command came out. Only a step that passed has its output kept, as its answer.
+pub(crate) type Ran = Result<Option<TextId>, Failure>;
 
 /// One running of a command.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Execution {
     line: CommandLine,
-    limit: TimeLimit,
-    /// When it is ended if it still runs. None once that has been done.
-    deadline: Option<Timestamp>,
-    result: Option<Result<(), Failure>>,
+    /// When it is ended if it still runs.
+    deadline: Option<(Timestamp, TimeLimit)>,
+    timed_out: bool,
+    result: Option<Ran>,
 }
 
 /// A command that did not pass.
@@ -31,33 +45,34 @@ pub(crate) struct Failure {
 
 impl Execution {
     pub(super) fn deadline(&self) -> Option<Timestamp> {
-        self.deadline.filter(|_| self.result.is_none())
+        self.deadline.filter(|_| self.result.is_none() && !self.timed_out).map(|(at, _)| at)
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.result.is_some()
     }
 }
 
 impl Cx<'_> {
-    /// Runs a command in the pane that `slot` remembers, and gives its result once it has one.
+    /// Runs a command in the pane unless one is under way there, and gives its result once it has
+    /// one.
     pub(crate) fn command(
         &mut self,
-        slot: &mut Option<PaneId>,
-        purpose: Purpose,
-        workspace: &Arc<Workspace>,
-        line: &CommandLine,
-        limit: TimeLimit,
-    ) -> Option<Result<(), Failure>> {
-        let pane =
-            *slot.get_or_insert_with(|| self.add_pane(workspace, Occupant::Command(purpose, None)));
-        let (life, deadline) = (self.life(pane), Some(self.now + limit.get()));
-        if life != Life::Closed {
+        pane: PaneId,
+        order: impl FnOnce(&Core) -> Order,
+    ) -> Option<Ran> {
+        if self.life(pane) != Life::Closed {
             return None;
         }
-        let execution = self.execution(pane)?;
-        if let Some(done) = execution.take() {
+        if let Some(done) = self.execution(pane)?.take() {
             return done.result;
         }
-        *execution = Some(Execution { line: line.clone(), limit, deadline, result: None });
-        self.record(Fact::Running { pane, purpose, command: line.clone() });
-        self.open(pane, Program::Command(line.clone()));
+        let Order { line, limit, env } = order(self.core);
+        let deadline = limit.map(|limit| (self.now + limit.get(), limit));
+        *self.execution(pane)? =
+            Some(Execution { line: line.clone(), deadline, timed_out: false, result: None });
+        self.record(Fact::Running { pane, purpose: self.role(pane)?, command: line.clone() });
+        self.open(pane, Program::Command(line), env);
         None
     }
 
@@ -68,16 +83,22 @@ impl Cx<'_> {
         }
     }
 
-    /// Ends a command and forgets it, so that asking for it again runs it from the start.
+    /// Ends a command that still runs and forgets it, so that asking for it again runs it from the
+    /// start. The result of one that has ended is kept.
     pub(super) fn cancel_command(&mut self, pane: PaneId) {
-        if self.execution(pane).and_then(Option::take).is_some() {
+        if self.execution(pane).and_then(|it| it.take_if(|it| !it.is_over())).is_some() {
             self.close(pane);
         }
     }
 
+    /// Forgets the result of a command that has ended.
+    pub(super) fn discard_command(&mut self, pane: PaneId) {
+        self.execution(pane).and_then(|it| it.take_if(|it| it.is_over()));
+    }
+
     pub(super) fn command_timed_out(&mut self, pane: PaneId) {
         if let Some(Some(execution)) = self.execution(pane) {
-            execution.deadline = None;
+            execution.timed_out = true;
         }
         self.close(pane);
     }
@@ -87,18 +108,23 @@ impl Cx<'_> {
         pane.life = Life::Closed;
         let Occupant::Command(purpose, Some(execution)) = &pane.occupant else { return };
         let (purpose, line) = (*purpose, execution.line.clone());
-        let failure = match end {
-            Err(why) => Some(("could not be started".to_owned(), why)),
-            Ok(exit) if execution.deadline.is_none() => {
-                Some((format!("was ended at its time limit of {}", execution.limit), exit.tail))
+        let (failure, output) = match (end, execution.deadline.filter(|_| execution.timed_out)) {
+            (Err(why), _) => (Some("could not be started".to_owned()), why),
+            (Ok(exit), Some((_, limit))) => {
+                (Some(format!("was ended at its time limit of {limit}")), exit.tail)
             }
-            Ok(exit) if exit.code == Some(0) => None,
-            Ok(exit) => Some((ended(&exit), exit.tail)),
+            (Ok(exit), None) => ((exit.code != Some(0)).then(|| ended(&exit)), exit.tail),
         };
-        self.record(Fact::Ran { purpose, command: line.clone(), passed: failure.is_none() });
-        let result = failure.map_or(Ok(()), |(how, output)| {
-            Err(Failure { line, how, output: self.core.keep_text(&output) })
+        self.record(Fact::Ran {
+            pane: id,
+            purpose,
+            command: line.clone(),
+            passed: failure.is_none(),
         });
+        let result = match failure {
+            Some(how) => Err(Failure { line, how, output: self.core.keep_text(&output) }),
+            None => Ok((purpose == PaneRole::Step).then(|| self.core.keep_text(&output))),
+        };
         if let Some(Some(execution)) = self.execution(id) {
             execution.result = Some(result);
         }

@@ -1,8 +1,8 @@
 //! The controls that mean the same in every flow, and what a restart does.
 
 use super::hold::WaitsOn;
-use super::{Cx, Hold, Trouble};
-use crate::{HoldReason, PaneId, Refusal, RunState};
+use super::{Cx, Hold, Pace, Trouble};
+use crate::{HoldReason, PaneId, PaneRole, Refusal, RunState};
 
 impl Cx<'_> {
     pub(crate) fn pause(&mut self) -> Result<(), Refusal> {
@@ -17,7 +17,8 @@ impl Cx<'_> {
     /// the agent's first brief. The program is then started again, as they may since have given
     /// the trust or the sign-in that it asks for.
     pub(crate) fn resume(&mut self, state: RunState, replacing: bool) -> Result<(), Refusal> {
-        let waits_on = self.run.waits(self.core).next().map(|wait| wait.on);
+        let held = !self.run.is_working(self.core);
+        let waits_on = self.run.waits(self.core).next().map(|wait| wait.on).filter(|_| held);
         match waits_on {
             None => return Err(Refusal::NotHeld(self.run.id, state)),
             Some(WaitsOn::Request(id)) => return Err(Refusal::NeedsAnswer(self.run.id, id)),
@@ -44,7 +45,7 @@ impl Cx<'_> {
         }
         for (pane, has_work) in chosen {
             if has_work && !self.turn_of(pane).is_some_and(|turn| turn.has_report()) {
-                let name = self.agent(pane).map_or("command", |agent| agent.role.as_str());
+                let name = self.role(pane).map_or("agent", PaneRole::as_str);
                 let detail = format!("You closed the {name}'s pane before it had finished.");
                 self.hold(Trouble::new(HoldReason::PaneClosed, detail));
             }
@@ -58,7 +59,10 @@ impl Cx<'_> {
     /// would need is gone, and nobody has asked.
     pub(crate) fn restart(&mut self) {
         self.run.clock.set_running(false, self.run.changed);
-        let first = self.run.waits(self.core).next();
+        let held = !self.run.is_working(self.core);
+        let waits = || self.run.waits(self.core).filter(|_| held);
+        let first =
+            waits().find(|wait| matches!(wait.on, WaitsOn::Pane(_))).or_else(|| waits().next());
         match first.map(|wait| (wait.on, Trouble::new(wait.reason, wait.detail), wait.notice)) {
             None => self.hold(Trouble::new(
                 HoldReason::Restart,
@@ -75,6 +79,7 @@ impl Cx<'_> {
             hold.trouble.detail.push_str("\norrerix has restarted, so the run now waits for you.");
             hold.notice = crate::NoticeId(self.core.serial());
         }
+        (self.run.asleep, self.run.pace) = (true, Pace::Single);
         self.stop_waiting(|_| true);
         self.run.jobs.retain(|_, result| result.is_some());
         self.lose_programs();

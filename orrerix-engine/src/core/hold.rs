@@ -5,23 +5,60 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Core, Cx, Run};
-use crate::{Fact, HoldReason, NoticeId, PaneId, Refusal, RequestId, RunState, Timestamp};
+use super::{Core, Cx, Pane, Run};
+use crate::{
+    Fact, HoldReason, NoticeId, PaneId, PaneRole, Refusal, RequestId, RunState, Timestamp,
+};
 
 /// A reason to hold.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Trouble {
     pub(crate) reason: HoldReason,
     pub(crate) detail: String,
+    pub(crate) cause: Cause,
     /// When a provider says that its limit resets.
     pub(crate) resets_at: Option<Timestamp>,
     /// When the run goes on by itself.
     pub(crate) lifts_at: Option<Timestamp>,
 }
 
+/// What a flow that can try again needs to know about a trouble.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Cause {
+    /// It takes a person.
+    Lasting,
+    /// Another attempt may well not meet it.
+    Passing,
+    /// The agent has had its chances to report properly.
+    WrongReports,
+}
+
+/// What a request or a dialog means for the rest of a run. Its flow says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Pace {
+    /// Nothing else is under way: the run is held, and its clock stands.
+    Single,
+    /// Nothing else can move, so the run is held; but its clock runs on.
+    Stalled,
+    /// Other things go on.
+    Moving,
+}
+
 impl Trouble {
+    pub(crate) fn caused(self, cause: Cause) -> Self {
+        Self { cause, ..self }
+    }
+
     pub(crate) fn new(reason: HoldReason, detail: impl Into<String>) -> Self {
-        Self { reason, detail: detail.into(), resets_at: None, lifts_at: None }
+        Self {
+            reason,
+            detail: detail.into(),
+            cause: Cause::Lasting,
+            resets_at: None,
+            lifts_at: None,
+        }
     }
 }
 
@@ -90,6 +127,12 @@ impl Run {
         hold.chain(requests).chain(dialogs)
     }
 
+    /// Whether the pane has a request or a dialog open.
+    pub(crate) fn waits_on_person(&self, pane: &Pane) -> bool {
+        pane.agent().is_some_and(|agent| agent.dialog.is_some())
+            || self.requests.iter().any(|request| request.pane() == Some(pane.id))
+    }
+
     /// The reason of a stored hold that will not lift by itself.
     pub(crate) fn needs_resume(&self) -> Option<HoldReason> {
         let trouble = &self.hold.as_ref()?.trouble;
@@ -98,7 +141,16 @@ impl Run {
 
     /// Whether it is neither held nor over.
     pub(crate) fn is_working(&self, core: &Core) -> bool {
-        self.ending.is_none() && self.waits(core).next().is_none()
+        !self.is_halted() && (self.pace == Pace::Moving || self.waits(core).next().is_none())
+    }
+
+    pub(crate) fn clock_runs(&self, core: &Core) -> bool {
+        self.is_working(core) || (!self.is_halted() && self.pace == Pace::Stalled)
+    }
+
+    /// Whether it has a stored hold or is over, so that nothing new may begin.
+    pub(crate) fn is_halted(&self) -> bool {
+        self.ending.is_some() || self.hold.is_some()
     }
 }
 
@@ -132,10 +184,17 @@ impl Cx<'_> {
 
     /// Takes the stored hold away. Each turn that has no report is briefed again.
     pub(crate) fn lift(&mut self) {
-        self.run.hold = None;
+        (self.run.hold, self.run.asleep) = (None, false);
         self.record(Fact::Resumed);
         self.each_busy_pane(|cx, pane| {
-            cx.brief_again(pane);
+            // The other steps of a held workflow have been working all along.
+            if !cx.is_step(pane) || cx.turn_of(pane).is_none_or(|turn| turn.stalled) {
+                cx.brief_again(pane);
+            }
+            // Files may have changed since a check passed, so it runs again.
+            if cx.role(pane) == Some(PaneRole::Check) {
+                cx.discard_command(pane);
+            }
             cx.touch(pane);
         });
     }

@@ -14,12 +14,16 @@ impl Cx<'_> {
         if slot.is_some_and(|id| self.run.jobs.contains_key(&id)) {
             return self.job_result(slot);
         }
+        *slot = Some(self.order(job()));
+        None
+    }
+
+    pub(crate) fn order(&mut self, job: Job) -> JobId {
         let id = JobId(self.core.serial());
-        *slot = Some(id);
         self.run.jobs.insert(id, None);
         let project = self.core.spec.project.clone();
-        self.act(Action::Work(Box::new(WorkOrder { id, run: self.run.id, project, job: job() })));
-        None
+        self.act(Action::Work(Box::new(WorkOrder { id, run: self.run.id, project, job })));
+        id
     }
 
     /// Takes the result of the job that `slot` remembers, if it has one, and orders nothing.

@@ -10,6 +10,7 @@ mod alarm;
 mod calls;
 mod command;
 mod control;
+mod cut_short;
 mod errand;
 mod hold;
 mod job;
@@ -24,13 +25,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::command::Failure;
+pub(crate) use self::command::{Failure, Order};
 pub(crate) use self::errand::Errand;
-pub(crate) use self::hold::{Ending, Hold, Trouble, Wait, WaitsOn};
+pub(crate) use self::hold::{Cause, Ending, Hold, Pace, Trouble, Wait, WaitsOn};
 pub(crate) use self::pane::{Life, Occupant, Pane};
 pub(crate) use self::request::{Answer, Request};
 pub(crate) use self::table::Table;
 pub(crate) use self::turn::{Briefing, Said, TurnEnd};
+use crate::flow::StepTable;
 use crate::id::TextId;
 use crate::time::Stopwatch;
 use crate::{
@@ -53,6 +55,8 @@ pub(crate) struct Core {
     pub(crate) texts: Table<TextId, Arc<str>>,
     pub(crate) notices: Table<NoticeId, Notice>,
     pub(crate) errands: Table<ErrandId, Errand>,
+    /// The steps of its workflows, which are too many for their run's own record.
+    pub(crate) steps: StepTable,
 }
 
 /// A group's counters and switches.
@@ -61,6 +65,7 @@ pub(crate) struct Ledger {
     serial: u64,
     pub(crate) runs: u32,
     pub(crate) panes: u32,
+    pub(crate) steps: u32,
     pub(crate) mode: ApprovalMode,
     pub(crate) shown: bool,
     /// When agents were started in the last hour, if that is limited.
@@ -82,6 +87,11 @@ pub(crate) struct Run {
     pub(crate) hold: Option<Hold>,
     pub(crate) ending: Option<Ending>,
     pub(crate) clock: Stopwatch,
+    pub(crate) pace: Pace,
+    /// The reading of the clock at which the flow wants to be asked again.
+    pub(crate) wake: Option<Span>,
+    /// Whether the host has restarted and no person has acted since. No pane may open then.
+    pub(crate) asleep: bool,
     pub(crate) usage: Option<Usage>,
     /// What had been spent when time and tokens were last granted.
     granted: (Span, u64),
@@ -111,6 +121,9 @@ impl Run {
             hold: None,
             ending: None,
             clock: Stopwatch::default(),
+            pace: Pace::Single,
+            wake: None,
+            asleep: false,
             usage: None,
             granted: (Span::default(), 0),
             has_opened: false,
@@ -152,6 +165,7 @@ impl Core {
             texts: Table::default(),
             notices: Table::default(),
             errands: Table::default(),
+            steps: StepTable::default(),
         }
     }
 
@@ -201,7 +215,12 @@ impl Cx<'_> {
     }
 
     pub(crate) fn record(&mut self, fact: Fact) {
-        self.out.journal.push(Entry { run: self.run.id, at: self.now, fact });
+        let step = fact.pane().and_then(|pane| self.core.panes.get(pane)?.step.clone());
+        self.record_of(step, fact);
+    }
+
+    pub(crate) fn record_of(&mut self, step: Option<String>, fact: Fact) {
+        self.out.journal.push(Entry { run: self.run.id, at: self.now, step, fact });
     }
 
     /// Tells the journal what the run is doing, if that is new.

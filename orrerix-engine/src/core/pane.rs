@@ -17,14 +17,16 @@ use super::Cx;
 use super::command::Execution;
 use super::turn::Turn;
 use crate::{
-    Action, AgentSpec, Delivery, DeliveryId, Launch, NoticeId, PaneId, Process, Program, Purpose,
-    Role, RunId, SessionId, Timestamp, Usage, Workspace,
+    Action, AgentSpec, Delivery, DeliveryId, Launch, NoticeId, PaneId, PaneRole, Process, Program,
+    ResultSchema, Role, RunId, SessionId, Timestamp, Usage, Workspace,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Pane {
     pub(crate) id: PaneId,
     pub(crate) run: RunId,
+    /// The workflow's step that it works on.
+    pub(crate) step: Option<String>,
     pub(crate) workspace: Arc<Workspace>,
     pub(crate) life: Life,
     pub(crate) occupant: Occupant,
@@ -45,11 +47,12 @@ pub(crate) enum Life {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Occupant {
     Agent(Box<Agent>),
-    Command(Purpose, Option<Execution>),
+    Command(PaneRole, Option<Execution>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Agent {
+    /// Whose rights it has.
     pub(crate) role: Role,
     pub(crate) spec: AgentSpec,
     pub(crate) session: Option<SessionId>,
@@ -60,6 +63,11 @@ pub(crate) struct Agent {
     pub(super) in_flight: Option<DeliveryId>,
     /// Whether its present program has taken any text.
     pub(super) prompted: bool,
+    /// The shape that its answer must have.
+    pub(super) schema: Option<ResultSchema>,
+    /// A step's calls that may have effects and have not returned, and those that never will.
+    pub(super) calls: Vec<String>,
+    pub(super) cut_short: Vec<String>,
 }
 
 /// Something in a pane that only a person can answer.
@@ -67,6 +75,15 @@ pub(crate) struct Agent {
 pub(crate) struct Dialog {
     pub(crate) text: String,
     pub(crate) notice: NoticeId,
+}
+
+impl Agent {
+    /// Whether the text has been neither confirmed nor replaced by a later brief.
+    pub(super) fn awaits(&self, delivery: DeliveryId) -> bool {
+        let replaced =
+            self.turn.as_ref().and_then(|turn| turn.brief).is_some_and(|it| it > delivery);
+        self.in_flight.is_some() && !replaced
+    }
 }
 
 impl Life {
@@ -84,6 +101,14 @@ impl Life {
 }
 
 impl Pane {
+    pub(crate) fn role(&self) -> PaneRole {
+        match &self.occupant {
+            _ if self.step.is_some() => PaneRole::Step,
+            Occupant::Agent(agent) => agent.role.into(),
+            Occupant::Command(role, _) => *role,
+        }
+    }
+
     pub(crate) fn agent(&self) -> Option<&Agent> {
         match &self.occupant {
             Occupant::Agent(agent) => Some(agent),
@@ -112,14 +137,15 @@ impl Pane {
 }
 
 impl Cx<'_> {
-    pub(super) fn add_pane(&mut self, workspace: &Arc<Workspace>, occupant: Occupant) -> PaneId {
+    fn add_pane(&mut self, workspace: &Arc<Workspace>, occupant: Occupant) -> PaneId {
         self.core.ledger.panes = self.core.ledger.panes.saturating_add(1);
         let id = PaneId { group: self.core.id, number: self.core.ledger.panes };
         let workspace = Arc::clone(workspace);
         let (run, active) = (self.run.id, self.now);
-        self.core
-            .panes
-            .insert(id, Pane { id, run, workspace, life: Life::Closed, occupant, active });
+        self.core.panes.insert(
+            id,
+            Pane { id, run, step: None, workspace, life: Life::Closed, occupant, active },
+        );
         id
     }
 
@@ -140,8 +166,32 @@ impl Cx<'_> {
             dialog: None,
             in_flight: None,
             prompted: false,
+            schema: None,
+            calls: Vec::new(),
+            cut_short: Vec::new(),
         };
         self.add_pane(workspace, Occupant::Agent(Box::new(agent)))
+    }
+
+    /// Makes a pane for commands.
+    pub(crate) fn add_shell(&mut self, workspace: &Arc<Workspace>, role: PaneRole) -> PaneId {
+        self.add_pane(workspace, Occupant::Command(role, None))
+    }
+
+    /// Gives a new pane to a workflow's step.
+    pub(crate) fn assign(&mut self, pane: PaneId, step: String, schema: Option<ResultSchema>) {
+        if let Some(pane) = self.core.pane_mut(pane) {
+            pane.step = Some(step);
+            pane.agent_mut().into_iter().for_each(|agent| agent.schema.clone_from(&schema));
+        }
+    }
+
+    pub(super) fn role(&self, pane: PaneId) -> Option<PaneRole> {
+        self.core.panes.get(pane).map(Pane::role)
+    }
+
+    pub(super) fn is_step(&self, pane: PaneId) -> bool {
+        self.role(pane) == Some(PaneRole::Step)
     }
 
     pub(crate) fn agent(&self, pane: PaneId) -> Option<&Agent> {
@@ -162,13 +212,21 @@ impl Cx<'_> {
         }
     }
 
-    pub(super) fn open(&mut self, id: PaneId, program: Program) {
+    pub(super) fn open(&mut self, id: PaneId, program: Program, env: Vec<(String, String)>) {
         let project = self.core.spec.project.root.clone();
         let Some(pane) = self.core.pane_mut(id) else { return };
         pane.life = Life::Opening;
         pane.active = self.now;
         let workspace = Workspace::clone(&pane.workspace);
-        let launch = Launch { pane: id, run: pane.run, project, workspace, program };
+        let launch = Launch {
+            pane: id,
+            run: pane.run,
+            project,
+            workspace,
+            step: pane.step.clone(),
+            env,
+            program,
+        };
         self.act(Action::Open(Box::new(launch)));
     }
 
@@ -189,6 +247,9 @@ impl Cx<'_> {
         self.each_busy_pane(|cx, pane| {
             cx.brief_again(pane);
             cx.cancel_command(pane);
+            if !cx.is_step(pane) {
+                cx.discard_command(pane);
+            }
             cx.close(pane);
         });
     }
@@ -206,6 +267,7 @@ impl Cx<'_> {
     /// Drops what made sense only while the pane's program ran.
     pub(super) fn forget_program(&mut self, pane: PaneId) {
         self.drop_requests(pane);
+        self.stall(pane);
         if let Some(agent) = self.agent_mut(pane) {
             agent.dialog = None;
             agent.in_flight = None;
@@ -241,6 +303,7 @@ impl Cx<'_> {
             return;
         }
         self.stop_waiting(|request| request.pane() == Some(pane));
+        self.stall(pane);
         if let Some(agent) = self.agent_mut(pane) {
             agent.in_flight = None;
         }

@@ -48,7 +48,7 @@ enum Subject {
 pub(super) struct Call {
     pub(super) pane: PaneId,
     tool: String,
-    intent: Intent,
+    pub(super) intent: Intent,
     cwd: FsPath,
     digest: String,
 }
@@ -69,11 +69,11 @@ impl Request {
         }
     }
 
-    /// The step that waits. A tool request has none.
-    pub(crate) fn step(&self) -> Option<&str> {
+    /// The step that waits.
+    pub(crate) fn step<'a>(&'a self, core: &'a Core) -> Option<&'a str> {
         match &self.subject {
             Subject::Gate(step, _) => Some(step),
-            Subject::Tool(..) => None,
+            Subject::Tool(call, _) => core.panes.get(call.pane)?.step.as_deref(),
         }
     }
 
@@ -90,7 +90,11 @@ impl Request {
 }
 
 impl Call {
-    fn describe(&self) -> String {
+    pub(super) fn new(pane: PaneId, Attempt { tool, intent, cwd, digest, .. }: Attempt) -> Self {
+        Self { pane, tool, intent, cwd, digest }
+    }
+
+    pub(super) fn describe(&self) -> String {
         quote(&match &self.intent {
             Intent::Command(text) => text.clone(),
             Intent::Read(paths) | Intent::Edit(paths) => format!("{} {}", self.tool, list(paths)),
@@ -104,13 +108,17 @@ impl Core {
     pub(crate) fn judge(&self, id: PaneId, attempt: &Attempt) -> Result<Ruling, Refusal> {
         let pane = self.panes.get(id).filter(|pane| pane.life.is_open());
         let (pane, agent) = pane.zip(pane.and_then(Pane::agent)).ok_or(Refusal::PaneNotOpen(id))?;
-        let base = self.spec.project.base.as_ref();
+        if agent.turn.as_ref().is_some_and(|turn| turn.mending)
+            && attempt.intent != Intent::Harmless
+        {
+            return Ok(Ruling::Deny(super::calls::MENDING.to_owned()));
+        }
         let standing = Standing {
             role: agent.role,
             mode: self.ledger.mode,
             workspace: &pane.workspace,
             documents: &self.documents_of(pane.run),
-            default_branch: base.and_then(|base| base.default_branch.as_deref()),
+            default_branch: self.spec.default_branch.as_deref(),
         };
         Ok(policy::judge(attempt, &standing))
     }
@@ -120,8 +128,12 @@ impl Cx<'_> {
     fn ask(&mut self, text: String, subject: Subject) -> RequestId {
         self.run.requests_made = self.run.requests_made.saturating_add(1);
         let (id, notice) = (RequestId(self.run.requests_made), NoticeId(self.core.serial()));
-        self.record(Fact::Requested { request: id, text: text.clone() });
-        self.run.requests.push(Request { id, notice, text, subject });
+        let request = Request { id, notice, text: text.clone(), subject };
+        self.record_of(
+            request.step(self.core).map(str::to_owned),
+            Fact::Requested { request: id, text },
+        );
+        self.run.requests.push(request);
         id
     }
 
@@ -143,8 +155,19 @@ impl Cx<'_> {
         Some(answer)
     }
 
+    /// Takes back a question whose answer no longer matters.
+    pub(crate) fn withdraw_gate(&mut self, slot: Option<RequestId>) {
+        self.run.requests.retain(|request| Some(request.id) != slot);
+    }
+
+    /// Whether one more gate may open. The other half of the requests is kept for tool calls.
+    pub(crate) fn has_room_for_gate(&self) -> bool {
+        self.run.requests.iter().filter(|request| request.pane().is_none()).count()
+            < OPEN_REQUESTS / 2
+    }
+
     pub(crate) fn deny(&mut self, pane: PaneId, tool: &str, why: String) -> Reply {
-        if let Some(role) = self.agent(pane).map(|agent| agent.role) {
+        if let Some(role) = self.role(pane) {
             self.record(Fact::Denied { pane, role, tool: quote(tool), why: quote(&why) });
         }
         Reply::Verdict(Verdict::Deny(why))
@@ -152,10 +175,11 @@ impl Cx<'_> {
 
     /// Puts an attempt to a person, unless they have approved it already.
     pub(crate) fn request(&mut self, pane: PaneId, attempt: Attempt, would: &str) -> Reply {
-        let Attempt { tool, intent, cwd, digest, patience, .. } = attempt;
-        let call = Call { pane, tool, intent, cwd, digest };
+        let patience = attempt.patience;
+        let call = Call::new(pane, attempt);
         if let Some(at) = self.run.grants.iter().position(|granted| *granted == call) {
             self.run.grants.remove(at);
+            self.call_began(&call);
             return Reply::Verdict(Verdict::Allow);
         }
         let waiting = Subject::Tool(call.clone(), Some(self.now + patience));
@@ -174,7 +198,9 @@ impl Cx<'_> {
             );
             return self.deny(pane, &call.tool, why);
         };
-        let (role, cli) = (agent.role, &agent.spec.cli);
+        let step = self.core.panes.get(pane).and_then(|pane| pane.step.as_ref());
+        let (role, cli) =
+            (step.map_or(agent.role.to_string(), |step| format!("step `{step}`")), &agent.spec.cli);
         let text = format!("The {role} ({cli}) asks to {would}: {}", call.describe());
         Reply::Pending(self.run.id, self.ask(text, waiting))
     }
@@ -192,7 +218,11 @@ impl Cx<'_> {
             [one] => one,
             ref many => return Err(Refusal::WhichRequest(many.iter().map(|one| one.1).collect())),
         };
-        self.record(Fact::Answered { request: id, approved });
+        self.run.asleep = false;
+        self.record_of(
+            self.run.requests[at].step(self.core).map(str::to_owned),
+            Fact::Answered { request: id, approved },
+        );
         if let Subject::Gate(_, given) = &mut self.run.requests[at].subject {
             let why = why.map(|why| self.core.keep_text(why.as_str()));
             *given = Some(if approved { Answer::Approved } else { Answer::Rejected { why } });
@@ -207,6 +237,9 @@ impl Cx<'_> {
             });
             match until {
                 Some(_) => {
+                    if approved {
+                        self.call_began(&call);
+                    }
                     let verdict = rejection.map_or(Verdict::Allow, Verdict::Deny);
                     self.act(Action::Rule(self.run.id, id, verdict));
                 }

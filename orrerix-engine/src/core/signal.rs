@@ -1,10 +1,10 @@
 //! What the agent adapter's signals mean for a pane and its turn.
 
 use super::pane::Dialog;
-use super::{Cx, Life, Occupant, Trouble};
+use super::{Cause, Cx, Life, Occupant, Trouble};
 use crate::text::{quote, quote_end};
 use crate::{
-    Exit, Fact, HoldReason, NoticeId, OnLimit, PaneId, Role, Signal, Span, Timestamp, roles,
+    Exit, Fact, HoldReason, NoticeId, OnLimit, PaneId, PaneRole, Signal, Span, Timestamp, roles,
 };
 
 /// How long to wait at a usage limit that names no reset, or one that has passed.
@@ -24,7 +24,7 @@ impl Cx<'_> {
             }
             return;
         }
-        let Some(role) = self.agent(pane).map(|agent| agent.role) else {
+        let Some(role) = self.agent(pane).and(self.role(pane)) else {
             return match signal {
                 Signal::Exited(exit) => self.command_ended(pane, Ok(exit)),
                 Signal::OpenFailed(why) => self.command_ended(pane, Err(why)),
@@ -52,7 +52,7 @@ impl Cx<'_> {
         }
     }
 
-    fn sign_of_life(&mut self, pane: PaneId, role: Role, signal: Signal) {
+    fn sign_of_life(&mut self, pane: PaneId, role: PaneRole, signal: Signal) {
         self.touch(pane);
         let notice = matches!(signal, Signal::Dialog(_)).then(|| NoticeId(self.core.serial()));
         let Some(agent) = self.agent_mut(pane) else { return };
@@ -65,7 +65,7 @@ impl Cx<'_> {
                     turn.known |= turn.brief.is_some_and(|brief| brief <= delivery);
                 }
             }
-            Signal::Unconfirmed { screen, .. } if agent.in_flight.is_some() => {
+            Signal::Unconfirmed { delivery, screen } if agent.awaits(delivery) => {
                 // It may have begun all the same, so its report is welcome.
                 agent.turn.iter_mut().for_each(|turn| turn.known |= turn.briefed);
                 self.withdraw(pane);
@@ -86,6 +86,14 @@ impl Cx<'_> {
                 let detail = format!("The {role}'s CLI gave up: {}", quote(&words));
                 self.trouble(pane, Trouble::new(HoldReason::AgentError, detail));
             }
+            Signal::Faltered(words) => {
+                let detail = format!("The {role}'s CLI gave up: {}", quote(&words));
+                self.trouble(
+                    pane,
+                    Trouble::new(HoldReason::AgentError, detail).caused(Cause::Passing),
+                );
+            }
+            Signal::CallsEnded => agent.calls.clear(),
             Signal::UsageLimit { words, resets_at } => {
                 self.usage_limit(pane, role, &words, resets_at);
             }
@@ -93,7 +101,13 @@ impl Cx<'_> {
         }
     }
 
-    fn usage_limit(&mut self, pane: PaneId, role: Role, words: &str, resets_at: Option<Timestamp>) {
+    fn usage_limit(
+        &mut self,
+        pane: PaneId,
+        role: PaneRole,
+        words: &str,
+        resets_at: Option<Timestamp>,
+    ) {
         let resets_at = resets_at.filter(|reset| *reset > self.now);
         let lifts_at = (self.run.bounds.on_limit == OnLimit::Wait)
             .then(|| resets_at.map_or(self.now + BLIND_WAIT, |reset| reset + RESET_MARGIN));
@@ -104,9 +118,13 @@ impl Cx<'_> {
     }
 
     /// An agent that stops without a report is reminded once.
-    fn turn_ended(&mut self, pane: PaneId, role: Role) {
+    fn turn_ended(&mut self, pane: PaneId, role: PaneRole) {
         self.stop_waiting(|request| request.pane() == Some(pane));
         let waits = self.run.requests.iter().any(|request| request.pane() == Some(pane));
+        self.agent_mut(pane).into_iter().for_each(|agent| agent.calls.clear());
+        if self.run.hold.is_some() {
+            self.stall(pane);
+        }
         if waits || self.run.hold.is_some() {
             return;
         }
@@ -127,7 +145,7 @@ impl Cx<'_> {
         }
     }
 
-    fn session_lost(&mut self, pane: PaneId, role: Role) {
+    fn session_lost(&mut self, pane: PaneId, role: PaneRole) {
         // With no session to lose, a second launch would only fail like the first.
         if self.agent_mut(pane).and_then(|agent| agent.session.take()).is_none() {
             return self.exited(pane, role, &Exit::default());
@@ -140,18 +158,18 @@ impl Cx<'_> {
         self.brief_again(pane);
     }
 
-    fn exited(&mut self, pane: PaneId, role: Role, exit: &Exit) {
+    fn exited(&mut self, pane: PaneId, role: PaneRole, exit: &Exit) {
         if self.life(pane).is_open() {
             let mut detail = format!("The {role}'s program {} before it reported.", ended(exit));
             if !exit.tail.trim().is_empty() {
                 detail = format!("{detail} It last printed:\n{}", quote_end(&exit.tail));
             }
-            self.trouble(pane, Trouble::new(HoldReason::PaneClosed, detail));
+            self.trouble(pane, Trouble::new(HoldReason::PaneClosed, detail).caused(Cause::Passing));
         }
         self.gone(pane, role);
     }
 
-    fn gone(&mut self, id: PaneId, role: Role) {
+    fn gone(&mut self, id: PaneId, role: PaneRole) {
         self.forget_program(id);
         if let Some(pane) = self.core.pane_mut(id) {
             pane.life = Life::Closed;
@@ -168,9 +186,10 @@ impl Cx<'_> {
                 Occupant::Agent(agent) => {
                     (agent.dialog, agent.in_flight, agent.prompted) = (None, None, false);
                 }
-                Occupant::Command(_, execution) => *execution = None,
+                Occupant::Command(_, execution) => drop(execution.take_if(|it| !it.is_over())),
             }
             cx.out.actions.extend(process.map(crate::Action::Reap));
+            cx.stall(id);
             cx.brief_again(id);
         });
     }

@@ -10,10 +10,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Core, Cx, Life, Trouble};
+use super::{Core, Cx, Life, Pane, Trouble};
 use crate::id::TextId;
 use crate::{
-    AgentLaunch, DeliveryId, Fact, HoldReason, PaneId, Program, ReportOutcome, Span, roles,
+    AgentLaunch, DeliveryId, Fact, HoldReason, PaneId, PaneRole, Program, ReportOutcome, SessionId,
+    Span, roles,
 };
 
 const HOUR: Span = Span::minutes(60);
@@ -28,7 +29,11 @@ pub(crate) struct Turn {
     /// late one for an earlier turn.
     pub(super) known: bool,
     pub(super) reminded: bool,
+    /// Whether its agent has stopped working on it, for whatever reason.
+    pub(super) stalled: bool,
     pub(super) wrong_reports: u8,
+    /// Whether its answer had the wrong shape. Only that may be mended, so it gets no tools.
+    pub(super) mending: bool,
     pub(super) end: Option<TurnEnd>,
 }
 
@@ -60,6 +65,11 @@ impl Turn {
     /// Whether it has been briefed, and has not come to an end.
     pub(super) fn is_under_way(&self) -> bool {
         self.briefed && self.end.is_none()
+    }
+
+    /// Whether it is owed a brief.
+    pub(crate) fn is_due(&self) -> bool {
+        !self.briefed && self.end.is_none()
     }
 
     /// Whether it has a report other than `blocked`.
@@ -99,7 +109,11 @@ impl Cx<'_> {
         }
         let agent = self.agent(pane)?;
         let again = agent.turn.as_ref().filter(|turn| !turn.briefed)?.known;
-        let (role, spec, session) = (agent.role, agent.spec.clone(), agent.session.clone());
+        if self.run.requests.iter().any(|request| request.pane() == Some(pane)) {
+            return None;
+        }
+        let (rights, spec, session) = (agent.role, agent.spec.clone(), agent.session.clone());
+        let role = self.role(pane)?;
         match self.life(pane) {
             Life::Closing(_) => return None,
             Life::Opening | Life::Live(_) => {
@@ -110,7 +124,7 @@ impl Cx<'_> {
                 self.record(Fact::Briefed { pane, role });
             }
             Life::Closed => {
-                match self.room() {
+                match self.room(session.as_ref()) {
                     Room::Now => {}
                     Room::Soon => return None,
                     Room::No(why) => {
@@ -125,15 +139,18 @@ impl Cx<'_> {
                 let text = brief(self.core, Briefing { fresh: !reopened, again });
                 self.record(Fact::Opened { pane, role, cli: spec.cli.clone(), reopened });
                 let launch = AgentLaunch {
-                    role,
+                    role: rights,
                     agent: spec,
                     session,
-                    instructions: roles::instructions(role),
+                    instructions: match role {
+                        PaneRole::Step => roles::step_instructions(rights),
+                        _ => roles::instructions(rights),
+                    },
                     documents: self.core.documents_of(self.run.id),
                     brief: Some(self.delivery(pane, text)),
                 };
                 self.count_spawn();
-                self.open(pane, Program::Agent(launch));
+                self.open(pane, Program::Agent(launch), Vec::new());
                 self.turn_mut(pane)?.known = true;
             }
         }
@@ -141,7 +158,15 @@ impl Cx<'_> {
         None
     }
 
-    fn room(&self) -> Room {
+    /// How many more agents the limit on live ones allows, once those that are closing have gone.
+    pub(crate) fn free_places(&self) -> usize {
+        let claims =
+            |pane: &&Pane| pane.agent().is_some_and(|it| pane.life.is_open() || it.turn.is_some());
+        (self.core.spec.limits.max_agents.get() as usize)
+            .saturating_sub(self.core.busy_panes().filter(claims).count())
+    }
+
+    fn room(&self, session: Option<&SessionId>) -> Room {
         let limits = &self.core.spec.limits;
         let agents = || self.core.busy_panes().filter(|pane| pane.agent().is_some());
         let open = agents().filter(|pane| pane.life.is_open()).count();
@@ -162,8 +187,15 @@ impl Cx<'_> {
             }
         }
         // A closing agent still counts, and may have open the session that the next one wants.
-        let closing = agents().any(|pane| matches!(pane.life, Life::Closing(_)));
-        if closing { Room::Soon } else { Room::Now }
+        let mut closing = agents().filter(|pane| matches!(pane.life, Life::Closing(_)));
+        let mut count = open;
+        let in_the_way = closing.any(|pane| {
+            count += 1;
+            count >= limits.max_agents.get() as usize
+                || (session.is_some()
+                    && pane.agent().is_some_and(|it| it.session.as_ref() == session))
+        });
+        if in_the_way { Room::Soon } else { Room::Now }
     }
 
     fn count_spawn(&mut self) {
@@ -185,20 +217,25 @@ impl Cx<'_> {
     /// Ends the pane's turn, with all that waited on it.
     pub(crate) fn finish_turn(&mut self, pane: PaneId) {
         self.withdraw(pane);
+        self.discard_command(pane);
         self.drop_requests(pane);
         self.run.grants.retain(|call| call.pane != pane);
         if let Some(agent) = self.agent_mut(pane) {
             agent.turn = None;
+            agent.calls.clear();
+            agent.cut_short.clear();
         }
         self.touch(pane);
     }
 
     /// Interrupts whatever the run's panes are doing for its flow, and ends their turns.
     pub(crate) fn take_turns_away(&mut self) {
-        self.each_busy_pane(|cx, pane| {
-            cx.interrupt(pane);
-            cx.finish_turn(pane);
-        });
+        self.each_busy_pane(Self::take_turn_away);
+    }
+
+    pub(crate) fn take_turn_away(&mut self, pane: PaneId) {
+        self.interrupt(pane);
+        self.finish_turn(pane);
     }
 
     /// Makes the pane's turn due again, unless it has its report.
@@ -219,6 +256,7 @@ impl Cx<'_> {
                 agent.dialog = None;
             }
             if let Some(turn) = self.turn_mut(pane) {
+                turn.stalled = true;
                 turn.end = Some(TurnEnd::Trouble(trouble));
             }
         }

@@ -13,11 +13,19 @@ impl RunLoop {
         for (errand, document) in std::mem::take(&mut self.unwritten).into_values() {
             self.write(errand, document).await;
         }
+        // Nothing may be saved or resumed while an old agent still writes in its workspace.
         let mut reaping = JoinSet::new();
+        for (_, action) in &actions {
+            if let Action::Reap(process) = *action {
+                let agents = Arc::clone(&self.ports.agents);
+                reaping.spawn(async move { agents.reap(process).await });
+            }
+        }
+        reaping.join_all().await;
         for (id, action) in actions {
             let (agents, line) = (&self.ports.agents, Line::new(id, self.sender.clone()));
             let active = self.active.entry(id).or_default();
-            let caller = active.caller.clone().unwrap_or_default();
+            let caller = Arc::clone(active.caller.as_ref().unwrap_or(&self.ports.host));
             match action {
                 Action::Open(launch) => {
                     let link = line.to_pane(launch.pane);
@@ -27,10 +35,7 @@ impl RunLoop {
                 Action::Withdraw(pane) => agents.withdraw(pane),
                 Action::Interrupt(pane) => agents.interrupt(pane),
                 Action::Close(pane) => agents.close(pane),
-                Action::Reap(process) => {
-                    let agents = Arc::clone(agents);
-                    reaping.spawn(async move { agents.reap(process).await });
-                }
+                Action::Reap(_) => {}
                 Action::Rule(run, request, verdict) => {
                     if let Some(responder) = active.awaiting_verdict.remove(&(run, request)) {
                         let _ = responder.send(Ok(Reply::Verdict(verdict)));
@@ -64,8 +69,6 @@ impl RunLoop {
                 }
             }
         }
-        // Nothing may be resumed while an old agent still writes in its workspace.
-        while reaping.join_next().await.is_some() {}
     }
 
     async fn write(&mut self, errand: ErrandId, document: Document) {

@@ -8,7 +8,10 @@ use tokio::sync::{mpsc, oneshot, watch};
 
 use super::run_loop::{Envelope, Message, RunLoop};
 use super::{Caller, Cursor, Error, Ports, RunFilter};
-use crate::{Control, Entry, Event, GroupId, GroupSpec, Refusal, Reply, RunId, RunView, StepsSpec};
+use crate::{
+    Control, Entry, Event, GroupId, GroupSpec, Refusal, Reply, RunId, RunView, StepsSpec,
+    WorkflowSpec,
+};
 
 /// How many journal entries one [`Update`] carries.
 const PAGE: u32 = 500;
@@ -80,15 +83,45 @@ impl Driver {
     /// Starts a Steps run in a new group, and returns once that is stored.
     ///
     /// # Errors
-    /// If the store fails.
+    /// If another run is working in the same plain folder, or the store fails.
     pub async fn run(
         &self,
         group: GroupSpec,
         steps: StepsSpec,
         caller: Caller,
     ) -> Result<RunId, Error> {
+        if group.project.base.is_none() {
+            let project = Some(group.project.root.clone());
+            for other in self
+                .ports
+                .store
+                .runs(RunFilter { project, unfinished: true, ..RunFilter::default() })
+                .await?
+            {
+                if self.ask(|to| Message::IsWorking(other.id, to)).await? {
+                    return Err(Refusal::FolderInUse(other.id).into());
+                }
+            }
+        }
+        self.begin(group, Event::Start(Box::new(steps)), caller).await
+    }
+
+    /// Starts a workflow in a new group, and returns once that is stored.
+    ///
+    /// # Errors
+    /// If the store fails.
+    pub async fn run_workflow(
+        &self,
+        group: GroupSpec,
+        workflow: WorkflowSpec,
+        caller: Caller,
+    ) -> Result<RunId, Error> {
+        self.begin(group, Event::StartWorkflow(Box::new(workflow)), caller).await
+    }
+
+    async fn begin(&self, group: GroupSpec, start: Event, caller: Caller) -> Result<RunId, Error> {
         let id = self.ports.store.new_group().await?;
-        let start = Envelope::new(id, Event::Start(Box::new(steps)));
+        let start = Envelope::new(id, start);
         self.send(Envelope { spec: Some(Box::new(group)), ..start }, caller).await?;
         Ok(RunId { group: id, number: 1 })
     }
@@ -153,11 +186,16 @@ impl Driver {
     /// # Errors
     /// As for [`Driver::view`].
     pub async fn wait(&self, run: RunId) -> Result<RunView, Error> {
-        let mut follower = self.follow(run, Cursor::default()).await?;
+        let mut changes = self.ask(|to| Message::Watch(run.group, to)).await?;
         loop {
-            if let Some(view) = follower.next().await?.view.filter(RunView::is_at_rest) {
-                return Ok(view);
+            // The view of a workflow is as long as the workflow, so none is made while it works.
+            if !self.ask(|to| Message::IsWorking(run, to)).await? {
+                let view = self.view(run).await?;
+                if view.is_at_rest() {
+                    return Ok(view);
+                }
             }
+            changes.changed().await.map_err(|_| Error::Stopped)?;
         }
     }
 

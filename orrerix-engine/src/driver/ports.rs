@@ -28,6 +28,9 @@ pub struct Ports {
     pub notifier: Arc<dyn Notifier>,
     /// Tells the time.
     pub clock: Arc<dyn Clock>,
+    /// Stands in for a group's caller after a restart, until a person acts. It is used to save
+    /// interrupted work and to announce holds, and never for a pane.
+    pub host: Arc<Caller>,
 }
 
 /// All that some events changed in one group.

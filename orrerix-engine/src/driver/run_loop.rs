@@ -25,6 +25,8 @@ pub(super) enum Message {
     Event(Envelope),
     /// Answered with nothing if the group is not in memory, where the store has the truth.
     View(RunId, oneshot::Sender<Option<RunView>>),
+    /// Answered as things stood at the last commit.
+    IsWorking(RunId, oneshot::Sender<bool>),
     Watch(GroupId, oneshot::Sender<watch::Receiver<()>>),
     /// One frontend more shows the group, or one fewer.
     Show(GroupId, bool),
@@ -145,6 +147,11 @@ impl RunLoop {
                     envelopes.push(envelope);
                 }
                 Message::View(run, reply) => views.push((run, reply)),
+                Message::IsWorking(run, reply) => {
+                    let group =
+                        self.active.get(&run.group).and_then(|active| active.group.as_ref());
+                    let _ = reply.send(group.is_some_and(|group| group.is_working(run)));
+                }
                 Message::Watch(group, reply) => watches.push((group, reply)),
                 Message::Show(group, more) => {
                     let viewers = &mut self.active.entry(group).or_default().viewers;

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::{Cx, Trouble};
-use crate::text::quote_end;
+use crate::core::{Cx, Order, Trouble};
+use crate::text::{quote, quote_end, title};
 use crate::{
-    Fact, HoldReason, Job, JobId, JobOutput, JobResult, PaneId, Purpose, Recipe, Snapshot, TreeId,
-    Workspace,
+    CommitId, Fact, HoldReason, Job, JobId, JobOutput, JobResult, PaneId, PaneRole, Recipe,
+    Refusal, RestoreTo, RunView, Snapshot, TreeId, Workspace,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,11 +24,16 @@ pub(super) struct Bench {
     set_up: usize,
     setup_pane: Option<PaneId>,
     /// The newest snapshot, from which a lost worktree is rebuilt.
-    pub(super) latest: Option<TreeId>,
+    latest: Option<TreeId>,
+    restoring: Option<(JobId, TreeId)>,
+    /// What the last restore replaced.
+    replaced: Option<TreeId>,
+    /// The commit at which the branch holds the finished work.
+    commit: Option<CommitId>,
 }
 
 /// Holds the run over a job that failed, or that an adapter answered with the wrong output.
-pub(super) fn failed(cx: &mut Cx<'_>, what: &str, result: JobResult) {
+fn failed(cx: &mut Cx<'_>, what: &str, result: JobResult) {
     let why = result.err().unwrap_or_else(|| "the adapter answered another job".to_owned());
     cx.hold(Trouble::new(HoldReason::Setup, format!("Could not {what}: {}", quote_end(&why))));
 }
@@ -44,17 +49,43 @@ impl Bench {
             set_up: 0,
             setup_pane: None,
             latest: None,
+            restoring: None,
+            replaced: None,
+            commit: None,
         }
     }
 
     /// The same workspace, for another run.
     pub(super) fn handed_on(&self) -> Self {
-        Self { standing: false, preparing: None, setup_pane: None, ..self.clone() }
+        Self {
+            standing: false,
+            preparing: None,
+            setup_pane: None,
+            restoring: None,
+            replaced: None,
+            commit: None,
+            ..self.clone()
+        }
     }
 
     /// Anything can happen to a folder while its run rests.
     pub(super) fn doubt(&mut self) {
         self.standing = false;
+    }
+
+    pub(super) fn restarted(&mut self) {
+        self.doubt();
+        self.restoring = None;
+    }
+
+    pub(super) fn describe(&self, view: &mut RunView) {
+        if let Some(workspace) = self.workspace.as_deref() {
+            view.branch.clone_from(&workspace.branch);
+            view.workdir = Some(workspace.dir.clone());
+            view.work.workspace = Some(workspace.clone());
+        }
+        view.work.replaced.clone_from(&self.replaced);
+        view.work.commit.clone_from(&self.commit);
     }
 
     /// Gives the workspace once it stands and is set up.
@@ -69,12 +100,13 @@ impl Bench {
             self.prepared(cx, result)?;
         }
         let workspace = self.workspace.clone()?;
-        // A plain folder is the person's own, and is as they want it.
+        // The person's own folder is as they want it.
         let setup = if workspace.branch.is_some() { &self.recipe.setup[..] } else { &[] };
         while let Some(line) = setup.get(self.set_up) {
-            let limit = self.recipe.time_limit;
-            match cx.command(&mut self.setup_pane, Purpose::Setup, &workspace, line, limit)? {
-                Ok(()) => self.set_up += 1,
+            let pane =
+                *self.setup_pane.get_or_insert_with(|| cx.add_shell(&workspace, PaneRole::Setup));
+            match cx.command(pane, |_| Order::limited(line, self.recipe.time_limit))? {
+                Ok(_) => self.set_up += 1,
                 Err(failure) => {
                     cx.write("setup.log", failure.output);
                     let output = quote_end(cx.core.text(failure.output));
@@ -140,11 +172,118 @@ impl Bench {
         }
     }
 
-    pub(super) fn keep(&mut self, cx: &mut Cx<'_>, snapshot: &Snapshot) {
+    fn keep(&mut self, cx: &mut Cx<'_>, snapshot: &Snapshot) {
         let base = self.workspace.as_ref().and_then(|workspace| workspace.base_tree.as_ref());
         if self.latest.as_ref().or(base) != Some(&snapshot.tree) {
             cx.record(Fact::Snapshot { tree: snapshot.tree.clone(), stat: snapshot.stat });
         }
         self.latest = Some(snapshot.tree.clone());
+    }
+
+    /// Makes the branch, where there is one, hold the tree. It holds the run if that fails.
+    pub(super) fn seal(
+        &mut self,
+        cx: &mut Cx<'_>,
+        slot: &mut Option<JobId>,
+        tree: Option<TreeId>,
+    ) -> Option<()> {
+        let branched = self.workspace.as_deref().filter(|workspace| workspace.branch.is_some());
+        let Some((workspace, tree)) = branched.zip(tree) else { return Some(()) };
+        let message = commit_message(cx.core.text(cx.run.task));
+        match cx.job(slot, || Job::Seal { workspace: workspace.clone(), tree, message })? {
+            Ok(JobOutput::Sealed(commit)) => {
+                cx.record(Fact::Sealed { commit: commit.clone() });
+                self.commit = Some(commit);
+                Some(())
+            }
+            other => {
+                failed(cx, "commit the work to its branch", other);
+                None
+            }
+        }
+    }
+
+    /// Orders a restore, given the run's first snapshot and the last of each of its rounds.
+    pub(super) fn restore(
+        &mut self,
+        cx: &mut Cx<'_>,
+        to: RestoreTo,
+        force: bool,
+        start: Option<&TreeId>,
+        rounds: &[TreeId],
+    ) -> Result<JobId, Refusal> {
+        let refuse = |why: &str| Refusal::NotNow(why.to_owned());
+        if !cx.run.is_halted() {
+            return Err(refuse("the run has not come to rest; pause it first"));
+        } else if self.is_restoring() {
+            return Err(refuse("a restore is under way"));
+        }
+        let tree = match &to {
+            RestoreTo::Work => rounds.last().or(start),
+            RestoreTo::Round(0) => start,
+            RestoreTo::Round(round) => rounds.get(*round as usize - 1),
+            RestoreTo::Tree(tree) => Some(tree),
+        };
+        let (tree, workspace) = tree.zip(self.workspace.as_deref()).ok_or_else(|| {
+            refuse(&match rounds.len() {
+                0 => "the run has no snapshot to restore".to_owned(),
+                last => format!("the run has snapshots of rounds 1 to {last}, and 0 is its start"),
+            })
+        })?;
+        if workspace.branch.is_none() && !force {
+            return Err(refuse(
+                "this would replace files in your own folder; add --force to go ahead",
+            ));
+        }
+        let job = cx.order(Job::Restore { workspace: workspace.clone(), tree: tree.clone() });
+        self.restoring = Some((job, tree.clone()));
+        Ok(job)
+    }
+
+    pub(super) fn is_restoring(&self) -> bool {
+        self.restoring.is_some()
+    }
+
+    /// Says whether a restore has just put files back. Whoever asked for it is told of a failure.
+    pub(super) fn collect_restore(&mut self, cx: &mut Cx<'_>) -> bool {
+        let mut job = self.restoring.as_ref().map(|(job, _)| *job);
+        let Some(result) = cx.job_result(&mut job) else { return false };
+        let tree = self.restoring.take().map(|(_, tree)| tree);
+        let Ok(JobOutput::Restored { replaced }) = result else { return false };
+        (self.latest, self.replaced) = (tree, Some(replaced.clone()));
+        cx.record(Fact::Restored { replaced });
+        true
+    }
+
+    /// Orders a snapshot that nothing waits for, where the workspace has snapshots.
+    pub(super) fn save(&self, cx: &mut Cx<'_>, previous: Option<&TreeId>) -> Option<JobId> {
+        let (workspace, previous) = (self.workspace.as_deref()?.clone(), previous?.clone());
+        Some(cx.order(Job::Snapshot { workspace, previous }))
+    }
+
+    /// Once that job is over, gives its snapshot unless it failed.
+    pub(super) fn saved(&mut self, cx: &mut Cx<'_>, job: JobId) -> Option<Option<Snapshot>> {
+        Some(match cx.job_result(&mut Some(job))? {
+            Ok(JobOutput::Snapshot(snapshot)) => {
+                self.keep(cx, &snapshot);
+                Some(snapshot)
+            }
+            other => {
+                let why = other.err().unwrap_or_default();
+                cx.remark(format!("the work so far could not be saved: {}", quote(&why)));
+                None
+            }
+        })
+    }
+}
+
+/// The task says why; the worker's last report tells only of its last round.
+fn commit_message(task: &str) -> String {
+    let subject = title(task);
+    let whole =
+        quote(task).replace("\r\n", "\n").replace(|c: char| c.is_control() && c != '\n', " ");
+    match whole.strip_prefix(&subject).unwrap_or(&whole).trim() {
+        "" => format!("{subject}\n"),
+        body => format!("{subject}\n\n{body}\n"),
     }
 }

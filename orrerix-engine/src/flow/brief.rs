@@ -3,10 +3,19 @@
 use std::fmt::{Display, Write};
 use std::path::Path;
 
+use crate::core::Cx;
+use crate::id::TextId;
 use crate::text;
 
 /// How much of one text a brief carries, in characters.
 pub(super) const INLINE: usize = 20_000;
+
+/// Makes a text a document if a brief with so much room would have to cut it short.
+pub(super) fn write_if_long(cx: &mut Cx<'_>, name: String, words: TextId, room: usize) {
+    if text::head(cx.core.text(words), room).is_some() {
+        cx.write(name, words);
+    }
+}
 
 /// A brief being written. It starts with our own words, so that no CLI takes it for a command.
 pub(super) struct Brief<'a> {
@@ -24,6 +33,13 @@ impl<'a> Brief<'a> {
         let _ = write!(self.text, "\n\n{words}");
     }
 
+    pub(super) fn resumed(&mut self) {
+        self.paragraph(
+            "This turn was interrupted and has been resumed. Some of it may be done already, so \
+             look before you repeat anything.",
+        );
+    }
+
     pub(super) fn heading(&mut self, title: &str) {
         self.paragraph(format_args!("## {title}"));
     }
@@ -32,17 +48,22 @@ impl<'a> Brief<'a> {
     pub(super) fn quote(&mut self, title: &str, document: &str, words: &str) {
         let path = self.documents.join(document);
         self.paragraph(format_args!("## {title} ({})", path.display()));
-        self.excerpt(words, &path);
+        self.excerpt(words, &path, INLINE);
     }
 
     /// Somebody's text, which is a document only if it is too long to stand here whole.
     pub(super) fn quote_short(&mut self, title: &str, document: &str, words: &str) {
-        self.heading(title);
-        self.excerpt(words, &self.documents.join(document));
+        self.quote_within(title, document, words, INLINE);
     }
 
-    fn excerpt(&mut self, words: &str, whole: &Path) {
-        match text::head(words, INLINE) {
+    /// The same, where there is room for only so many characters.
+    pub(super) fn quote_within(&mut self, title: &str, document: &str, words: &str, room: usize) {
+        self.heading(title);
+        self.excerpt(words, &self.documents.join(document), room);
+    }
+
+    fn excerpt(&mut self, words: &str, whole: &Path, room: usize) {
+        match text::head(words, room) {
             None if words.trim().is_empty() => self.paragraph("(Nothing was said.)"),
             None => self.paragraph(words.trim_matches(['\r', '\n'])),
             Some(head) => {

@@ -13,12 +13,14 @@ impl Group {
         control: Control,
     ) -> Result<Reply, Refusal> {
         self.slot(run)?;
-        let uses_workspace = matches!(control, Control::FollowUp { .. } | Control::Restore { .. });
+        let uses_workspace =
+            matches!(control, Control::FollowUp { .. } | Control::Retry | Control::Restore { .. });
         if uses_workspace {
             self.ensure_owns_workspace(run)?;
         }
         match control {
             Control::FollowUp { task } => return self.follow_up(pass, run, &task),
+            Control::Retry => return self.retry(pass, run),
             Control::Restore { to, force } => {
                 let job = self.change(pass, run, |cx, flow| flow.restore(cx, to, force))?;
                 return Ok(Reply::Working(job));
@@ -55,8 +57,22 @@ impl Group {
     fn follow_up(&mut self, pass: &mut Pass, run: RunId, task: &Task) -> Result<Reply, Refusal> {
         self.ensure_room()?;
         let before = self.slot(run)?;
-        let flow = before.flow.get().follow_up(&self.core, before.run.task);
-        self.start(pass, task, before.run.bounds, flow)
+        let flow = before.flow.get().follow_up(&self.core, before.run.task)?;
+        self.start(pass, task.as_str(), before.run.bounds, flow)
+    }
+
+    fn retry(&mut self, pass: &mut Pass, run: RunId) -> Result<Reply, Refusal> {
+        self.ensure_room()?;
+        let before = &self.runs[self.index(run)?];
+        if let Some(ending) = before.run.ending.as_ref().filter(|it| it.state.has_succeeded()) {
+            return Err(Refusal::NotNow(format!(
+                "run {run} is {}, so there is nothing to retry",
+                ending.state
+            )));
+        }
+        let flow = before.flow.get().retry(&mut self.core)?;
+        let task = self.core.text(before.run.task).to_owned();
+        self.start(pass, &task, before.run.bounds, flow)
     }
 }
 
@@ -71,7 +87,7 @@ fn steer(cx: &mut Cx<'_>, flow: &mut dyn Conduct, control: Control) -> Result<()
     match control {
         Control::Pause => cx.pause()?,
         Control::Resume { agent } => {
-            cx.resume(flow.position().0, agent.is_some())?;
+            cx.resume(flow.position(cx.core).0, agent.is_some())?;
             flow.resumed(cx, agent);
         }
         Control::Stop => cx.end(RunState::Stopped, None),
@@ -84,6 +100,7 @@ fn steer(cx: &mut Cx<'_>, flow: &mut dyn Conduct, control: Control) -> Result<()
             cx.record(Fact::Mode { mode });
         }
         Control::FollowUp { .. }
+        | Control::Retry
         | Control::Restore { .. }
         | Control::Close { .. }
         | Control::Dismiss

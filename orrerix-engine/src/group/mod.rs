@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 
 pub use self::record::{Record, RecordKey, RestoreError};
 use crate::core::{Core, Cx, Effects, Life, Run, Wait, WaitsOn};
-use crate::flow::{Conduct, Flow, Steps};
+use crate::flow::{Conduct, Flow, Runner, Steps};
 use crate::policy::Ruling;
 use crate::text::title;
 use crate::{
     Attempt, Bounds, Event, Fact, FsPath, GroupId, GroupSpec, Notice, Outcome, PaneId, Refusal,
-    Reply, RunId, Task, Timestamp, Verdict,
+    Reply, RunId, Timestamp, Verdict,
 };
 
 /// Panes that share limits and an approval mode, with their runs: the unit of state.
@@ -71,11 +71,16 @@ impl Group {
         self.runs.iter().filter_map(|slot| slot.run.next_alarm(&self.core)).map(|(at, _)| at).min()
     }
 
+    /// Whether a run is neither held nor over. It is far cheaper to ask than a view.
+    pub fn is_working(&self, run: RunId) -> bool {
+        self.slot(run).is_ok_and(|slot| slot.run.is_working(&self.core))
+    }
+
     /// Whether nothing is under way: no program, job, errand or clock. A settled group changes
     /// only when a person acts, and need not be kept in memory or told of a restart.
     pub fn is_settled(&self) -> bool {
         let rests = |Slot { run, .. }: &Slot| {
-            run.jobs.values().all(Option::is_some) && !run.is_working(&self.core)
+            run.jobs.values().all(Option::is_some) && !run.clock_runs(&self.core)
         };
         self.core.busy_panes().all(|pane| pane.life == Life::Closed)
             && self.core.errands.is_empty()
@@ -108,6 +113,12 @@ impl Group {
                 self.ensure_room()?;
                 let (task, bounds) = (spec.task.clone(), spec.bounds);
                 let flow = Flow::Steps(Box::new(Steps::new(&mut self.core, *spec)));
+                return self.start(pass, task.as_str(), bounds, flow);
+            }
+            Event::StartWorkflow(spec) => {
+                self.ensure_room()?;
+                let (task, bounds) = (spec.task(), spec.bounds());
+                let flow = Flow::Workflow(Box::new(Runner::new(&mut self.core, &spec)));
                 return self.start(pass, &task, bounds, flow);
             }
             Event::Control(run, control) => return self.control(pass, run, control),
@@ -123,8 +134,9 @@ impl Group {
             }
             Event::Call(pane, call) => {
                 // A refused report is counted, so the run changes either way.
-                let reply =
-                    self.change(pass, self.run_of(pane)?, |cx, _| Ok(cx.call(pane, call)))?;
+                let reply = self.change(pass, self.run_of(pane)?, |cx, flow| {
+                    Ok(cx.call(pane, call, |cx, request| flow.nest(cx, pane, request)))
+                })?;
                 return reply.map(Reply::Tool);
             }
             Event::Attempt(pane, attempt) => return self.attempt(pass, pane, *attempt),
@@ -166,7 +178,7 @@ impl Group {
     fn start(
         &mut self,
         pass: &mut Pass,
-        task: &Task,
+        task: &str,
         bounds: Bounds,
         flow: Flow,
     ) -> Result<Reply, Refusal> {
@@ -174,10 +186,10 @@ impl Group {
         self.put_runs_away(pass);
         self.core.ledger.runs = self.core.ledger.runs.saturating_add(1);
         let id = RunId { group: self.core.id, number: self.core.ledger.runs };
-        let run = Run::new(id, self.core.keep_text(task.as_str()), bounds, pass.now);
+        let run = Run::new(id, self.core.keep_text(task), bounds, pass.now);
         self.runs.push(Slot { run, flow });
         self.change(pass, id, |cx, _| {
-            cx.record(Fact::Started { title: title(task.as_str()) });
+            cx.record(Fact::Started { title: title(task) });
             cx.write("task.md", cx.run.task);
             Ok(Reply::Started(id))
         })
@@ -203,7 +215,15 @@ impl Group {
     ) -> Result<Reply, Refusal> {
         let run = self.run_of(pane)?;
         match self.core.judge(pane, &attempt)? {
-            Ruling::Allow => Ok(Reply::Verdict(Verdict::Allow)),
+            Ruling::Allow => {
+                if self.core.keeps_track_of(pane, &attempt.intent) {
+                    self.change(pass, run, |cx, _| {
+                        cx.allowed(pane, attempt);
+                        Ok(())
+                    })?;
+                }
+                Ok(Reply::Verdict(Verdict::Allow))
+            }
             Ruling::Deny(why) => {
                 self.change(pass, run, |cx, _| Ok(cx.deny(pane, &attempt.tool, why)))
             }
@@ -266,14 +286,16 @@ impl Group {
 
 /// Brings a run's clock, panes, journal and notices in line with its state.
 fn settle(cx: &mut Cx<'_>, flow: &dyn Conduct) {
-    let working = cx.run.is_working(cx.core);
     cx.run.changed = cx.now;
-    cx.run.clock.set_running(working, cx.now);
+    cx.run.clock.set_running(cx.run.clock_runs(cx.core), cx.now);
     if cx.run.ending.is_some() && !cx.core.ledger.shown {
         cx.close_panes();
     }
 
-    if !working || !cx.core.notices.is_empty() {
+    if cx.run.ending.is_some()
+        || !cx.core.notices.is_empty()
+        || cx.run.waits(cx.core).next().is_some()
+    {
         settle_notices(cx, flow);
     }
 }

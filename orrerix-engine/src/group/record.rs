@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Group, Slot};
 use crate::core::{Core, Errand, Ledger, Pane};
+use crate::flow::{StepPlan, StepState};
 use crate::id::TextId;
 use crate::{ErrandId, FsPath, GroupId, GroupSpec, Notice, NoticeId, PaneId};
 
@@ -25,6 +26,10 @@ pub enum RecordKey {
     Run(u32),
     /// A pane, by its number.
     Pane(u32),
+    /// What a workflow's step is to do, which is written once.
+    StepPlan(u32),
+    /// How far that step has come.
+    Step(u32),
     /// A long text, which is written once.
     Text(u64),
     /// An item of the needs-you list.
@@ -40,6 +45,8 @@ impl fmt::Display for RecordKey {
             Self::Ledger => f.write_str("ledger"),
             Self::Run(number) => write!(f, "run/{number}"),
             Self::Pane(number) => write!(f, "pane/{number}"),
+            Self::StepPlan(number) => write!(f, "step-plan/{number}"),
+            Self::Step(number) => write!(f, "step/{number}"),
             Self::Text(number) => write!(f, "text/{number}"),
             Self::Notice(number) => write!(f, "notice/{number}"),
             Self::Errand(number) => write!(f, "errand/{number}"),
@@ -60,6 +67,8 @@ enum Body {
     Ledger(Ledger),
     Run(Box<Slot>),
     Pane(Pane),
+    StepPlan(u32, Arc<StepPlan>),
+    Step(u32, StepState),
     Text(TextId, Arc<str>),
     Notice(Notice),
     Errand(ErrandId, Errand),
@@ -73,6 +82,8 @@ impl Record {
             Body::Ledger(_) => RecordKey::Ledger,
             Body::Run(slot) => RecordKey::Run(slot.run.id.number),
             Body::Pane(pane) => RecordKey::Pane(pane.id.number),
+            Body::StepPlan(number, _) => RecordKey::StepPlan(*number),
+            Body::Step(number, _) => RecordKey::Step(*number),
             Body::Text(id, _) => RecordKey::Text(id.0),
             Body::Notice(notice) => RecordKey::Notice(notice.id.0),
             Body::Errand(id, _) => RecordKey::Errand(id.0),
@@ -106,6 +117,10 @@ impl Group {
                 Body::Run(Box::new(self.runs.get((number as usize).checked_sub(1)?)?.clone()))
             }
             RecordKey::Pane(number) => Body::Pane(core.panes.get(pane(number))?.clone()),
+            RecordKey::StepPlan(number) => {
+                Body::StepPlan(number, core.steps.plans.get(number)?.clone())
+            }
+            RecordKey::Step(number) => Body::Step(number, core.steps.state(number)?.clone()),
             RecordKey::Text(id) => Body::Text(TextId(id), core.texts.get(TextId(id))?.clone()),
             RecordKey::Notice(id) => Body::Notice(core.notices.get(NoticeId(id))?.clone()),
             RecordKey::Errand(id) => {
@@ -121,6 +136,12 @@ impl Group {
             .into_iter()
             .chain(self.runs().map(|run| RecordKey::Run(run.number)))
             .chain(core.panes.keys().map(|pane| RecordKey::Pane(pane.number)))
+            .chain(
+                core.steps
+                    .plans
+                    .keys()
+                    .flat_map(|it| [RecordKey::StepPlan(it), RecordKey::Step(it)]),
+            )
             .chain(core.texts.keys().map(|id| RecordKey::Text(id.0)))
             .chain(core.notices.keys().map(|id| RecordKey::Notice(id.0)))
             .chain(core.errands.keys().map(|id| RecordKey::Errand(id.0)));
@@ -153,6 +174,8 @@ impl Group {
                     core.busy.extend(pane.is_busy().then_some(pane.id));
                     core.panes.load(pane.id, pane);
                 }
+                Body::StepPlan(number, plan) => core.steps.plans.load(number, plan),
+                Body::Step(number, state) => core.steps.load(number, state),
                 Body::Text(id, text) => core.texts.load(id, text),
                 Body::Notice(notice) => core.notices.load(notice.id, notice),
                 Body::Errand(id, errand) => core.errands.load(id, errand),
@@ -162,19 +185,26 @@ impl Group {
         group.first_missing().map_or(Ok(group), |key| Err(RestoreError::Missing(key)))
     }
 
-    /// Runs and panes are numbered without gaps, and the ledger has their counts.
+    /// Runs, panes and steps are numbered without gaps, and the ledger has their counts.
     fn first_missing(&self) -> Option<RecordKey> {
         let (ledger, group) = (&self.core.ledger, self.core.id);
         let numbers = self.runs().map(|run| Some(run.number)).chain(std::iter::repeat(None));
         let run = (1..=ledger.runs).zip(numbers).find(|(number, found)| Some(*number) != *found);
         let pane = (1..=ledger.panes)
             .find(|&number| self.core.panes.get(PaneId { group, number }).is_none());
-        run.map(|(number, _)| RecordKey::Run(number)).or(pane.map(RecordKey::Pane))
+        run.map(|(number, _)| RecordKey::Run(number)).or(pane.map(RecordKey::Pane)).or_else(|| {
+            let steps = &self.core.steps;
+            let plan = (0..ledger.steps).find(|step| steps.plans.get(*step).is_none());
+            plan.map(RecordKey::StepPlan)
+                .or((0..ledger.steps).find(|it| steps.state(*it).is_none()).map(RecordKey::Step))
+        })
     }
 
     pub(super) fn collect_changes(&mut self, changed: &mut Vec<RecordKey>) {
         let core = &mut self.core;
         changed.extend(core.panes.take_written().map(|pane| RecordKey::Pane(pane.number)));
+        changed.extend(core.steps.plans.take_written().map(RecordKey::StepPlan));
+        changed.extend(core.steps.take_written().map(RecordKey::Step));
         changed.extend(core.texts.take_written().map(|id| RecordKey::Text(id.0)));
         changed.extend(core.notices.take_written().map(|id| RecordKey::Notice(id.0)));
         changed.extend(core.errands.take_written().map(|id| RecordKey::Errand(id.0)));

@@ -1,7 +1,7 @@
 //! Reading a group.
 
 use super::Group;
-use crate::core::{Core, Occupant, Pane, Run, WaitsOn};
+use crate::core::{Core, Pane, Run, WaitsOn};
 use crate::flow::Conduct;
 use crate::text::{quote, title};
 use crate::{
@@ -33,9 +33,9 @@ impl Group {
 }
 
 pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -> RunView {
-    let (doing, round) = flow.position();
+    let (doing, round) = flow.position(core);
     let stored = run.hold.as_ref().map(|hold| &hold.trouble);
-    let hold = run.waits(core).next().map(|wait| HoldView {
+    let hold = run.waits(core).next().filter(|_| !run.is_working(core)).map(|wait| HoldView {
         reason: wait.reason,
         detail: wait.detail.to_owned(),
         resets_at: stored.and_then(|trouble| trouble.resets_at),
@@ -47,7 +47,7 @@ pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -
         run.requests.iter().filter(|request| request.is_open()).map(|request| RequestView {
             id: request.id,
             pane: request.pane(),
-            step: request.step().map(str::to_owned),
+            step: request.step(core).map(str::to_owned),
             text: request.text.clone(),
         });
     let unread =
@@ -55,7 +55,7 @@ pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -
     let panes = core.panes.values().filter(|pane| pane.run == run.id);
     // A turn waits while its rebuilt worktree is set up again.
     let setting_up =
-        core.busy_panes_of(run.id).any(|pane| pane.agent().is_none() && pane.has_work());
+        core.busy_panes_of(run.id).any(|pane| pane.role() == PaneRole::Setup && pane.has_work());
     let mut view = RunView {
         schema: RunSchema::V1,
         id: run.id,
@@ -70,6 +70,7 @@ pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -
         documents: core.documents_of(run.id),
         panes: panes.map(|it| pane(it, setting_up)).collect(),
         requests: requests.collect(),
+        steps: Vec::new(),
         title: title(task),
         task: quote(task),
         project: core.spec.project.clone(),
@@ -93,6 +94,11 @@ pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -
         controls: controls(core, run),
     };
     flow.describe(core, &mut view);
+    // Only the newest run of a group that still has its workspace can be carried on.
+    if core.ledger.cleaned || core.ledger.runs != run.id.number {
+        view.controls
+            .retain(|control| !matches!(control, ControlKind::FollowUp | ControlKind::Retry));
+    }
     view.controls.sort_unstable();
     view
 }
@@ -101,24 +107,25 @@ fn pane(pane: &Pane, setting_up: bool) -> PaneView {
     let agent = pane.agent();
     PaneView {
         id: pane.id,
-        role: match &pane.occupant {
-            Occupant::Agent(agent) => PaneRole::Agent(agent.role),
-            Occupant::Command(purpose, _) => PaneRole::Command(*purpose),
-        },
+        role: pane.role(),
+        step: pane.step.clone(),
         cli: agent.map(|agent| agent.spec.cli.clone()),
         model: agent.and_then(|agent| agent.spec.model.clone()),
         pid: pane.life.process().map(|process| process.pid),
         working: pane.has_work() && !(setting_up && agent.is_some()),
+        asking: agent.is_some_and(|agent| agent.dialog.is_some()),
         usage: agent.and_then(|agent| agent.usage),
     }
 }
 
 fn controls(core: &Core, run: &Run) -> Vec<ControlKind> {
     let unfinished = run.ending.is_none();
-    let resumable = run.waits(core).next().is_some_and(|wait| match wait.on {
-        WaitsOn::Resume => true,
-        WaitsOn::Request(_) => false,
-        WaitsOn::Pane(pane) => !core.has_been_prompted(pane),
+    let resumable = run.waits(core).next().filter(|_| !run.is_working(core)).is_some_and(|wait| {
+        match wait.on {
+            WaitsOn::Resume => true,
+            WaitsOn::Request(_) => false,
+            WaitsOn::Pane(pane) => !core.has_been_prompted(pane),
+        }
     });
     let allowed = [
         (ControlKind::Pause, unfinished && run.needs_resume().is_none()),
@@ -127,10 +134,6 @@ fn controls(core: &Core, run: &Run) -> Vec<ControlKind> {
         (ControlKind::Note, unfinished),
         (ControlKind::Close, core.busy_panes_of(run.id).any(|pane| pane.life.is_open())),
         (ControlKind::Stop, unfinished),
-        (
-            ControlKind::FollowUp,
-            !unfinished && !core.ledger.cleaned && core.ledger.runs == run.id.number,
-        ),
     ];
     allowed.into_iter().filter(|(_, allowed)| *allowed).map(|(control, _)| control).collect()
 }

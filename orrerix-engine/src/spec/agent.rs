@@ -10,7 +10,7 @@ use super::Invalid;
 use crate::textual::{checked_text, words};
 
 words! {
-    /// What an agent is there to do. The role decides its tools and what it may change.
+    /// What an agent is there to do. The role decides what it may change.
     #[non_exhaustive]
     pub enum Role {
         /// Reads the project and writes a plan. It changes nothing.
@@ -19,6 +19,13 @@ words! {
         Worker = "worker",
         /// Reads the work and runs its tests. It edits nothing.
         Reviewer = "reviewer",
+    }
+}
+
+impl Role {
+    /// Whether it may do all that `other` may.
+    pub(crate) fn covers(self, other: Self) -> bool {
+        matches!((self, other), (Self::Worker, _) | (_, Self::Planner)) || self == other
     }
 }
 

@@ -99,7 +99,7 @@ words! {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Bounds {
     /// How long it may work. Time spent held is not counted.
-    pub time: TimeBound,
+    pub time: Option<TimeBound>,
     /// How many tokens its agents may use, cache reads aside.
     pub tokens: Option<NonZeroU64>,
     /// What it does at a provider's usage limit.

@@ -3,6 +3,7 @@
 mod agent;
 mod limits;
 mod options;
+mod workflow;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use self::agent::{AgentSpec, CliName, Effort, ModelName, Role, SessionId};
 pub use self::limits::{Bounds, Limits, MaxAgents, OnLimit, Rounds, TimeBound, TimeLimit};
 pub use self::options::{Preset, RunOptions, StartMode};
+pub use self::workflow::{Profile, WorkflowSpec};
 use crate::Project;
 use crate::textual::{checked_text, words};
 
@@ -83,6 +85,17 @@ pub struct GroupSpec {
     pub limits: Limits,
     /// The approval mode that the group starts in.
     pub approval_mode: ApprovalMode,
+    /// The branch that no agent may push to, if not `main` and `master`.
+    pub default_branch: Option<String>,
+}
+
+impl GroupSpec {
+    /// Has the work done in the project's own files, with no branch and no worktree.
+    #[must_use]
+    pub fn in_place(mut self) -> Self {
+        self.project.base = None;
+        self
+    }
 }
 
 /// One step of a Steps run.

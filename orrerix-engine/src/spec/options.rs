@@ -173,6 +173,33 @@ impl RunOptions {
         })
     }
 
+    /// The limits and the approval mode that these choices give a group.
+    pub fn group(&self, project: Project) -> GroupSpec {
+        GroupSpec {
+            default_branch: project.base.as_ref().and_then(|base| base.default_branch.clone()),
+            project,
+            limits: Limits {
+                max_agents: self.max_agents.unwrap_or_default(),
+                idle_kill: self.idle_kill,
+                max_spawns_per_hour: self.max_spawns_per_hour,
+            },
+            approval_mode: match self.approval_mode {
+                Some(StartMode::Default) => ApprovalMode::Default,
+                Some(StartMode::Yolo) => ApprovalMode::Yolo,
+                Some(StartMode::Plan | StartMode::AutoReview) | None => ApprovalMode::AutoReview,
+            },
+        }
+    }
+
+    /// What these choices let a run spend.
+    pub fn bounds(&self) -> Bounds {
+        Bounds {
+            time: self.time_bound,
+            tokens: self.max_tokens,
+            on_limit: self.on_limit.unwrap_or_default(),
+        }
+    }
+
     /// Fills in everything else. A step with no CLI runs on the worker's, and a worker with none
     /// on `fallback`. Checks chosen here replace those of the project's `recipe`.
     ///
@@ -185,6 +212,7 @@ impl RunOptions {
         recipe: Recipe,
         fallback: Option<CliName>,
     ) -> Result<(GroupSpec, StepsSpec), Invalid> {
+        let (group, bounds) = (self.group(project), self.bounds());
         let chosen = self.spread();
         let worker = chosen.work_cli.or(fallback.map(AgentSpec::from));
         let worker = worker.ok_or_else(|| Invalid::new("no agent CLI is named for the work"))?;
@@ -203,28 +231,11 @@ impl RunOptions {
             review: (chosen.no_review != Some(true))
                 .then(|| step(chosen.review_cli, chosen.review_effort, chosen.review_instructions)),
             rounds: chosen.rounds.unwrap_or_default(),
-            bounds: Bounds {
-                time: chosen.time_bound.unwrap_or_default(),
-                tokens: chosen.max_tokens,
-                on_limit: chosen.on_limit.unwrap_or_default(),
-            },
+            bounds: Bounds { time: bounds.time.or(Some(TimeBound::default())), ..bounds },
             recipe: Recipe {
                 checks: chosen.check.unwrap_or(recipe.checks),
                 time_limit: chosen.check_timeout.unwrap_or(recipe.time_limit),
                 ..recipe
-            },
-        };
-        let group = GroupSpec {
-            project,
-            limits: Limits {
-                max_agents: chosen.max_agents.unwrap_or_default(),
-                idle_kill: chosen.idle_kill,
-                max_spawns_per_hour: chosen.max_spawns_per_hour,
-            },
-            approval_mode: match chosen.approval_mode {
-                Some(StartMode::Default) => ApprovalMode::Default,
-                Some(StartMode::Yolo) => ApprovalMode::Yolo,
-                Some(StartMode::Plan | StartMode::AutoReview) | None => ApprovalMode::AutoReview,
             },
         };
         Ok((group, steps))

@@ -1,11 +1,12 @@
 //! What must hold after every event. It is judged from outside, by events, actions and views.
 
+use super::order::Order;
 use super::world::DOCUMENTS;
 use super::{Step, World, literal};
 use crate::{
     Action, Bounds, Control, ControlKind, Event, Fact, Group, GroupSpec, HandTo, Limits, PaneId,
     PaneRole, Program, Record, Reply, ReportOutcome, Role, Rounds, RunState, RunView, Span,
-    StepsSpec, Timestamp, ToolCall,
+    Timestamp, ToolCall, WorkflowSpec,
 };
 
 /// An invariant that did not hold.
@@ -45,6 +46,15 @@ pub enum Violation {
     /// A refusal has no effect.
     #[error("a refused control changed the group")]
     RefusalMattered,
+    /// No step starts before its needs have completed and its round has come.
+    #[error("the step `{0}` started too early")]
+    TooEarly(String),
+    /// No step starts before its gate has been approved.
+    #[error("the step `{0}` started behind a shut gate")]
+    GateSkipped(String),
+    /// No step finishes twice.
+    #[error("the step `{0}` was over, and has moved again")]
+    FinishedTwice(String),
     /// A pane has one program at a time.
     #[error("pane {0} was opened while it had a program")]
     OpenedTwice(PaneId),
@@ -63,14 +73,20 @@ pub(super) struct Watch {
     reviews: u32,
     documents: Vec<String>,
     approving: bool,
+    order: Option<Order>,
 }
 
 impl Watch {
-    pub(super) fn new(group: &GroupSpec, steps: &StepsSpec) -> Self {
+    pub(super) fn of_workflow(self, spec: &WorkflowSpec) -> Self {
+        Self { order: Some(Order::new(spec)), ..self }
+    }
+
+    pub(super) fn new(group: &GroupSpec, bounds: Bounds, rounds: Rounds) -> Self {
         Self {
             limits: group.limits,
-            bounds: steps.bounds,
-            rounds: steps.rounds,
+            bounds,
+            rounds,
+            order: None,
             spawns: Vec::new(),
             granted: (0, 0),
             reviews: 0,
@@ -80,14 +96,14 @@ impl Watch {
     }
 }
 
-fn require(holds: bool, otherwise: Violation) -> Result<(), Violation> {
+pub(super) fn require(holds: bool, otherwise: Violation) -> Result<(), Violation> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
 fn works(view: &RunView, role: Role) -> Option<PaneId> {
     view.panes
         .iter()
-        .find(|pane| pane.working && pane.role == PaneRole::Agent(role))
+        .find(|pane| pane.working && pane.role == PaneRole::from(role))
         .map(|pane| pane.id)
 }
 
@@ -95,7 +111,13 @@ impl World {
     pub(super) fn check(&mut self, before: &Group, step: &Step) -> Result<(), Violation> {
         let view = self.view();
         let was = before.view(self.run, self.now);
-        require(view.panes.iter().filter(|pane| pane.working).count() <= 1, Violation::TwoTurns)?;
+        match &mut self.watch.order {
+            Some(order) => order.check(was.as_ref(), &view, step)?,
+            None => require(
+                view.panes.iter().filter(|pane| pane.working).count() <= 1,
+                Violation::TwoTurns,
+            )?,
+        }
         for old in before.runs().filter_map(|run| before.view(run, self.now)) {
             let state = self.group.view(old.id, self.now).map(|new| new.state);
             require(
@@ -123,7 +145,12 @@ impl World {
             view.panes.iter().any(|pane| pane.working && self.programs.contains_key(&pane.id));
         let visible = match view.state {
             RunState::Held => !view.needs_you.is_empty(),
-            state => state.has_ended() || at_work || !self.owed.is_empty(),
+            state => {
+                state.has_ended()
+                    || at_work
+                    || !self.owed.is_empty()
+                    || self.group.deadline().is_some_and(|at| at <= self.now + Span::seconds(32))
+            }
         };
         require(visible, Violation::SilentWait)?;
         self.check_menu(&view)
@@ -216,8 +243,11 @@ impl World {
             watch.limits.max_spawns_per_hour.is_none_or(|most| recent <= most.get() as usize),
             "spawns",
         )?;
-        limit(watch.reviews <= watch.rounds.get() && view.round <= watch.rounds.get(), "rounds")?;
-        let allowed = watch.bounds.time.get().as_millis() / 1_000;
+        limit(
+            watch.reviews <= watch.rounds.get() && view.round <= view.rounds.unwrap_or(1),
+            "rounds",
+        )?;
+        let allowed = watch.bounds.time.map_or(u64::MAX, |time| time.get().as_millis() / 1_000);
         limit(view.worked_secs.saturating_sub(watch.granted.0) <= allowed, "time")?;
         let agent_works =
             view.hold.is_none() && view.panes.iter().any(|pane| pane.working && pane.cli.is_some());
@@ -248,6 +278,7 @@ impl World {
             (ControlKind::HandToWorker, Control::Hand { to: HandTo::Worker }),
             (ControlKind::HandToReviewer, Control::Hand { to: HandTo::Reviewer }),
             (ControlKind::Stop, Control::Stop),
+            (ControlKind::Retry, Control::Retry),
             (ControlKind::FollowUp, Control::FollowUp { task: literal("More") }),
         ];
         controls.into_iter().try_for_each(|(kind, control)| {

@@ -20,13 +20,16 @@
 mod files;
 mod invariants;
 mod moves;
+mod order;
 mod ports;
+mod specs;
 mod world;
 
 pub use self::files::Files;
 pub use self::invariants::Violation;
-pub use self::moves::{Move, moves, specs};
+pub use self::moves::{Move, moves};
 pub use self::ports::{MemoryPorts, MemoryStore, Told};
+pub use self::specs::{specs, workflows};
 pub use self::world::{Step, World};
 use crate::{Base, GroupSpec, Project, Recipe, RunOptions, StepsSpec};
 

@@ -1,18 +1,15 @@
 //! Random histories. A move is chosen among what is possible at its moment, so that histories
 //! reach deep states, and it still means something after proptest has dropped the moves before it.
 
-use std::num::{NonZeroU32, NonZeroU64};
-
+use proptest::collection;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::{collection, option};
 
 use super::world::Owed;
-use super::{World, literal, sample};
+use super::{World, literal};
 use crate::{
-    ApprovalMode, Attempt, Control, ControlKind, Event, Exit, GroupSpec, HandTo, HoldReason,
-    Intent, Message, OnLimit, PaneId, PaneRole, Report, ReportOutcome, RestoreTo, Role, RunOptions,
-    Signal, Span, StartMode, StepsSpec, Timestamp, ToolCall, Usage,
+    ApprovalMode, Attempt, Control, ControlKind, Event, Exit, HandTo, HoldReason, Intent, Message,
+    PaneId, PaneRole, Report, ReportOutcome, RestoreTo, Signal, Span, Timestamp, ToolCall, Usage,
 };
 
 /// One thing that an agent, a person, the host or time does.
@@ -38,6 +35,8 @@ pub enum Move {
     Signal(Index, Signal),
     /// Some agent tries to write outside its workspace.
     Attempt(Index),
+    /// Some agent starts the project's tests.
+    RunTests(Index),
     /// A file changes.
     Edit(&'static str),
     /// The worktree is deleted.
@@ -54,44 +53,6 @@ pub enum Move {
     Crash(Span),
 }
 
-/// Runs with any steps, checks and limits, in repositories and plain folders.
-pub fn specs() -> impl Strategy<Value = (GroupSpec, StepsSpec)> {
-    let seldom = |odds| proptest::bool::weighted(odds);
-    let steps =
-        (seldom(0.3), seldom(0.15), seldom(0.2), 1..=3_u32, 0..3_usize, seldom(0.2), seldom(0.2));
-    let limits = (
-        select(vec![1, 2, 4, 4]),
-        select(vec!["5m", "90m", "4h"]),
-        option::weighted(0.3, select(vec!["30s", "10m"])),
-        option::weighted(0.2, 2..6_u32),
-        option::weighted(0.3, 500..3_000_u64),
-        select(OnLimit::ALL),
-        select(StartMode::ALL),
-    );
-    (steps, limits).prop_map(|(steps, limits)| {
-        let (plan, approve_plan, no_review, rounds, checks, setup, plain) = steps;
-        let (agents, time, idle, spawns, tokens, on_limit, mode) = limits;
-        let (mut group, mut steps) = sample(RunOptions {
-            plan: Some(plan),
-            approve_plan: Some(approve_plan),
-            no_review: Some(no_review),
-            rounds: rounds.try_into().ok(),
-            check: Some(["make lint", "make test"].map(literal).into_iter().take(checks).collect()),
-            max_agents: u32::try_into(agents).ok(),
-            time_bound: Some(literal(time)),
-            idle_kill: idle.map(literal),
-            max_spawns_per_hour: spawns.and_then(NonZeroU32::new),
-            max_tokens: tokens.and_then(NonZeroU64::new),
-            on_limit: Some(on_limit),
-            approval_mode: Some(mode),
-            ..RunOptions::default()
-        });
-        steps.recipe.setup.extend(setup.then(|| literal("make deps")));
-        group.project.base.take_if(|_| plain);
-        (group, steps)
-    })
-}
-
 /// Histories of this many moves.
 pub fn moves(count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<Move>> {
     let some = any::<Index>;
@@ -104,6 +65,7 @@ pub fn moves(count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<Move>> 
         4 => (some(), calls()).prop_map(|(pane, call)| Move::Call(pane, call)),
         9 => (some(), signals()).prop_map(|(pane, signal)| Move::Signal(pane, signal)),
         3 => some().prop_map(Move::Attempt),
+        2 => some().prop_map(Move::RunTests),
         2 => select(vec!["src/login.rs", "tests/login.rs", "new.txt"]).prop_map(Move::Edit),
         1 => prop_oneof![Just(Move::LoseWorktree), any::<bool>().prop_map(Move::Show)],
         7 => controls().prop_map(Move::Control),
@@ -124,6 +86,9 @@ fn calls() -> impl Strategy<Value = ToolCall> {
     };
     let mut calls = ["done", "blocked", "approved", "request-changes", "LGTM"].map(report).to_vec();
     calls.push(ToolCall::Message(Message { text: "A question".to_owned() }));
+    let steps = serde_json::json!([{ "id": "a", "task": "Look" }, { "id": "b", "task": "Sum up", "input_from": ["a"] }]);
+    let nested = ToolCall::parse("run_workflow", serde_json::json!({ "steps": steps }));
+    calls.extend(nested.iter().chain(&nested).cloned());
     select(calls)
 }
 
@@ -139,6 +104,8 @@ fn signals() -> impl Strategy<Value = Signal> {
         Signal::Dialog(words()),
         Signal::DialogClosed,
         Signal::Failed(words()),
+        Signal::Faltered(words()),
+        Signal::CallsEnded,
         Signal::UsageLimit { words: words(), resets_at: None },
         Signal::UsageLimit { words: words(), resets_at: Some(Timestamp(1_800_003_000_000)) },
         Signal::Used(Usage { input: 900, output: 100, cache_write: 0, cache_read: 50_000 }),
@@ -162,6 +129,7 @@ fn controls() -> impl Strategy<Value = Control> {
         Control::Restore { to: RestoreTo::Work, force: true },
         Control::Restore { to: RestoreTo::Round(0), force: true },
         Control::Dismiss,
+        Control::Retry,
     ]);
     prop_oneof![30 => common, 1 => Just(Control::Stop)]
 }
@@ -181,7 +149,10 @@ impl World {
             Move::Call(which, call) => pane(which).map(|pane| Event::Call(pane, call)),
             Move::Signal(which, signal) => pane(which).map(|pane| Event::Signal(pane, signal)),
             Move::Attempt(which) => {
-                pane(which).map(|pane| Event::Attempt(pane, Box::new(stray_edit())))
+                pane(which).map(|pane| attempt(pane, Intent::Edit(vec!["/etc/motd".into()])))
+            }
+            Move::RunTests(which) => {
+                pane(which).map(|pane| attempt(pane, Intent::Command("make test".to_owned())))
             }
             Move::Edit(name) => return self.files.edit(name),
             Move::LoseWorktree => return self.files.lose(),
@@ -226,14 +197,14 @@ impl World {
         let pane =
             view.panes.iter().find(|pane| pane.working && self.programs.contains_key(&pane.id))?;
         let outcome = match pane.role {
-            PaneRole::Command(_) => {
+            _ if pane.cli.is_none() => {
                 let exit = Exit { code: Some(i32::from(!well)), tail: "Output".to_owned() };
                 return Some(Event::Signal(pane.id, Signal::Exited(exit)));
             }
-            PaneRole::Agent(Role::Reviewer) if well => ReportOutcome::Approved,
-            PaneRole::Agent(Role::Reviewer) => ReportOutcome::RequestChanges,
-            PaneRole::Agent(role) => {
-                if edits && role == Role::Worker {
+            PaneRole::Reviewer if well => ReportOutcome::Approved,
+            PaneRole::Reviewer => ReportOutcome::RequestChanges,
+            role => {
+                if edits && role != PaneRole::Planner {
                     self.files.edit("src/login.rs");
                 }
                 ReportOutcome::Done
@@ -244,22 +215,27 @@ impl World {
 
     fn help(&mut self) {
         let view = self.view();
-        let Some(hold) = &view.hold else { return };
-        let working = view.panes.iter().find(|pane| pane.working).map(|pane| pane.id);
-        if hold.reason == HoldReason::CannotOpen {
-            let _ = self.control(Control::Close { pane: None });
+        if view.needs_you.is_empty() {
+            return;
+        }
+        if view.hold.as_ref().is_some_and(|hold| hold.reason == HoldReason::CannotOpen) {
+            // A workflow's steps wait for a place by themselves.
+            if view.steps.is_empty() {
+                let _ = self.control(Control::Close { pane: None });
+            }
             self.wait(Span::minutes(60));
         }
-        let _ = self.send(match (view.requests.first(), working) {
-            _ if view.controls.contains(&ControlKind::Resume) => {
-                Event::Control(self.run, Control::Resume { agent: None })
+        let control = match view.requests.first() {
+            _ if view.controls.contains(&ControlKind::Resume) => Control::Resume { agent: None },
+            Some(request) => Control::Approve { request: Some(request.id) },
+            None => {
+                for pane in view.panes.iter().filter(|pane| pane.asking) {
+                    let _ = self.send(Event::Signal(pane.id, Signal::DialogClosed));
+                }
+                return;
             }
-            (Some(request), _) => {
-                Event::Control(self.run, Control::Approve { request: Some(request.id) })
-            }
-            (None, Some(pane)) => Event::Signal(pane, Signal::DialogClosed),
-            (None, None) => Event::Tick,
-        });
+        };
+        let _ = self.send(Event::Control(self.run, control));
     }
 
     /// Stops all faults: the host, the agents and the person each do their part, for at most 100
@@ -267,10 +243,11 @@ impl World {
     pub fn cooperate(&mut self) {
         for _ in 0..100 {
             self.settle();
+            self.wait(Span::seconds(2));
             if self.view().state.has_ended() {
                 return;
             }
-            self.play(if self.view().hold.is_some() {
+            self.play(if !self.view().needs_you.is_empty() {
                 Move::Help
             } else {
                 Move::Proceed { well: true, edits: true }
@@ -279,14 +256,15 @@ impl World {
     }
 }
 
-fn stray_edit() -> Attempt {
-    Attempt {
-        tool: "Write".to_owned(),
-        intent: Intent::Edit(vec!["/etc/motd".into()]),
+fn attempt(pane: PaneId, intent: Intent) -> Event {
+    let attempt = Attempt {
+        tool: "Tool".to_owned(),
+        intent,
         digest: String::new(),
         cwd: "/repo".into(),
         home: None,
         scratch: Vec::new(),
         patience: Span::minutes(5),
-    }
+    };
+    Event::Attempt(pane, Box::new(attempt))
 }

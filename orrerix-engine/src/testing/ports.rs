@@ -73,6 +73,7 @@ impl MemoryPorts {
             workspaces: self.stage.clone(),
             notifier: self.stage.clone(),
             clock: self.stage.clone(),
+            host: Arc::default(),
         }
     }
 

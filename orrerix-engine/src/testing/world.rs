@@ -8,7 +8,7 @@ use super::{Files, Violation};
 use crate::{
     Action, Control, DeliveryId, ErrandId, Event, Exit, Group, GroupId, GroupSpec, Notice, Outcome,
     PaneId, Process, Program, Record, RecordKey, Refusal, Reply, Report, ReportOutcome, Role,
-    RunId, RunView, Signal, Span, StepsSpec, Timestamp, ToolCall, WorkOrder,
+    Rounds, RunId, RunView, Signal, Span, StepsSpec, Timestamp, ToolCall, WorkOrder, WorkflowSpec,
 };
 
 pub(super) const DOCUMENTS: &str = "/data/runs";
@@ -64,10 +64,21 @@ pub struct World {
 impl World {
     /// Starts a run. Nothing that it asks for has been done yet; see [`World::settle`].
     pub fn start(group: GroupSpec, steps: StepsSpec) -> Self {
+        let watch = Watch::new(&group, steps.bounds, steps.rounds);
+        Self::begin(group, watch, Event::Start(Box::new(steps)))
+    }
+
+    /// The same for a workflow.
+    pub fn start_workflow(group: GroupSpec, workflow: WorkflowSpec) -> Self {
+        let watch = Watch::new(&group, workflow.bounds(), Rounds::default()).of_workflow(&workflow);
+        Self::begin(group, watch, Event::StartWorkflow(Box::new(workflow)))
+    }
+
+    fn begin(group: GroupSpec, watch: Watch, start: Event) -> Self {
         let id = GroupId(0x0abc_1234);
         let mut world = Self {
             files: Files::default(),
-            watch: Watch::new(&group, &steps),
+            watch,
             group: Group::new(id, group, DOCUMENTS.into()),
             run: RunId { group: id, number: 1 },
             now: Timestamp(1_800_000_000_000),
@@ -77,7 +88,7 @@ impl World {
             history: Vec::new(),
             violation: None,
         };
-        let _ = world.send(Event::Start(Box::new(steps)));
+        let _ = world.send(start);
         world
     }
 
@@ -123,7 +134,11 @@ impl World {
 
     /// Every text that the role's pane has been sent, oldest first.
     pub fn texts(&self, role: Role) -> Vec<&str> {
-        let wanted = self.pane(role);
+        self.texts_to(self.pane(role))
+    }
+
+    /// The same for any pane.
+    pub fn texts_to(&self, wanted: Option<PaneId>) -> Vec<&str> {
         let sent = self.actions().filter_map(|action| match action {
             Action::Deliver(pane, delivery) => Some((*pane, delivery)),
             Action::Open(launch) => match &launch.program {
@@ -241,7 +256,11 @@ impl World {
         }
     }
 
-    fn send_and_settle(&mut self, event: Event) -> Result<Reply, Refusal> {
+    /// Sends one event, and settles.
+    ///
+    /// # Errors
+    /// If the group refuses it.
+    pub fn send_and_settle(&mut self, event: Event) -> Result<Reply, Refusal> {
         let reply = self.send(event);
         self.settle();
         reply

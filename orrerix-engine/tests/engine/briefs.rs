@@ -64,7 +64,7 @@ fn standing_instructions_and_tools() {
     run.report(Planner, Done, "A plan.").unwrap();
     run.work("");
     for role in Role::ALL {
-        let mut tools = serde_json::to_value(ToolSpec::of(*role)).unwrap();
+        let mut tools = serde_json::to_value(ToolSpec::of((*role).into())).unwrap();
         tools.sort_all_objects();
         let instructions = run.launches(*role)[0].instructions;
         assert_snapshot!(format!("{role}_standing"), format!("{instructions}\n\n{tools:#}"));

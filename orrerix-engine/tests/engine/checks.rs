@@ -1,6 +1,6 @@
 //! What ties a verdict to content: checks, snapshots and set-up.
 
-use orrerix_engine::{Control, HoldReason, RestoreTo, RunState, Span};
+use orrerix_engine::{Control, HandTo, HoldReason, RestoreTo, RunState, Span};
 use serde_json::json;
 
 use crate::support::*;
@@ -40,7 +40,9 @@ fn checks_come_before_done_and_one_that_hangs_is_ended() {
 fn what_a_check_writes_is_reviewed_and_what_a_review_adds_is_not_committed() {
     let mut run = start(json!({ "check": ["make fmt"] }));
     run.work("Done.");
-    run.files.edit("src/formatted.rs");
+    run.files.edit("src/login.rs");
+    run.end_command(0, "");
+    assert_eq!(run.state(), RunState::Checking, "they must pass on what they have left");
     run.end_command(0, "");
     let reviewed = run.files.tree();
     assert_has(&run.last_text(Reviewer), reviewed.as_str());
@@ -161,4 +163,66 @@ fn files_that_tests_and_servers_write_again_and_again_void_nothing() {
     ["server.log", ".coverage", "junit.xml"].iter().for_each(|name| run.files.edit(name));
     run.approve_work();
     assert_eq!(run.state(), RunState::Approved);
+}
+
+#[test]
+fn checks_start_again_after_a_hold_since_files_may_have_changed() {
+    let mut run = start(json!({ "no_review": true, "check": ["first", "second"] }));
+    run.work("Done.");
+    run.end_command(0, "");
+    run.pause();
+    run.files.edit("src/login.rs");
+    run.resume();
+    run.end_command(1, "");
+    assert_has(&run.last_text(Worker), "`first` exited with code 1");
+}
+
+#[test]
+fn what_a_person_changes_during_a_held_review_is_checked_reviewed_and_committed() {
+    let mut run = start(json!({ "check": ["make test"] }));
+    run.work("Done.");
+    run.end_command(0, "");
+    run.report(Reviewer, Blocked, "needed.txt is missing.").unwrap();
+    run.files.edit("needed.txt");
+    run.resume();
+    assert!(run.end_command(0, ""));
+    assert_has(&run.last_text(Reviewer), "needed.txt (added)");
+    run.approve_work();
+    let now = run.files.tree();
+    assert_eq!((run.state(), run.files.branch()), (RunState::Approved, Some(&now)));
+}
+
+#[test]
+fn work_that_goes_on_after_a_hand_over_is_reviewed_again() {
+    let mut run = start(json!({}));
+    run.files.edit("src/login.rs");
+    run.control(Control::Hand { to: HandTo::Reviewer }).unwrap();
+    run.files.edit("src/login.rs");
+    run.approve_work();
+    assert_eq!((run.state(), run.texts(Reviewer).len()), (RunState::Reviewing, 2));
+    run.approve_work();
+    let now = run.files.tree();
+    assert_eq!(run.files.branch(), Some(&now));
+}
+
+#[test]
+fn work_that_a_check_wipes_holds_and_can_be_restored() {
+    let mut run = start(json!({ "no_review": true, "check": ["git clean -f"] }));
+    run.files.edit("new.txt");
+    let work = run.files.tree();
+    run.report(Worker, Done, "Done.").unwrap();
+    run.files.delete("new.txt");
+    run.end_command(0, "");
+    assert_has(&run.held_on(HoldReason::NoChange), "restore brings them back");
+    run.control(RESTORE).unwrap();
+    assert_eq!(run.files.tree(), work);
+}
+
+#[test]
+fn the_work_of_a_turn_that_a_crash_cut_short_is_saved() {
+    let mut run = start(json!({}));
+    run.files.edit("new.txt");
+    run.crash(Span::minutes(1));
+    run.settle();
+    assert_eq!(run.view().work.rounds, [run.files.tree()]);
 }

@@ -153,3 +153,19 @@ fn an_ending_stays_on_the_list_until_it_is_dismissed() {
     run.control(Control::Dismiss).unwrap();
     assert_eq!((run.view().needs_you.len(), run.announced().len()), (0, 1));
 }
+
+#[test]
+fn a_follow_up_of_a_stopped_run_keeps_its_plan_findings_and_notes() {
+    let mut run = start(json!({ "plan": true, "rounds": 1 }));
+    run.report(Planner, Done, "Trim the name.").unwrap();
+    run.work("Done.");
+    run.reject_work("Tabs remain.");
+    run.note("Mind the old API.");
+    run.control(Control::Stop).unwrap();
+    run.control(Control::FollowUp { task: "Go on".parse().unwrap() }).unwrap();
+    let brief = run.last_text(Worker);
+    ["Trim the name.", "Tabs remain.", "Mind the old API."]
+        .iter()
+        .for_each(|it| assert_has(&brief, it));
+    assert_eq!(&**run.documents()["round-0.md"], "Tabs remain.");
+}

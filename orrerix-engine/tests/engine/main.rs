@@ -13,3 +13,4 @@ mod restarts;
 mod specs;
 mod support;
 mod transcripts;
+mod workflows;

@@ -2,11 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use orrerix_engine::testing::{World, moves, specs};
+use orrerix_engine::testing::{Move, World, moves, specs, workflows};
 use orrerix_engine::{Event, Group, HoldReason, Record, RunState, Timestamp};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
+
+fn holds_and_ends(mut world: World, moves: Vec<Move>) -> Result<(), TestCaseError> {
+    moves.into_iter().for_each(|one| world.play(one));
+    world.cooperate();
+    let last: Vec<_> =
+        world.history().iter().rev().take(12).rev().map(|step| &step.event).collect();
+    prop_assert_eq!(world.violation(), None, "after {:?}", last);
+    prop_assert!(world.view().state.has_ended(), "{:?} after {:?}", world.view().hold, last);
+    Ok(())
+}
 
 proptest! {
     #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
@@ -16,12 +26,15 @@ proptest! {
         (group, steps) in specs(),
         moves in moves(0..80),
     ) {
-        let mut world = World::start(group, steps);
-        moves.into_iter().for_each(|one| world.play(one));
-        world.cooperate();
-        let last: Vec<_> = world.history().iter().rev().take(12).rev().map(|step| &step.event).collect();
-        prop_assert_eq!(world.violation(), None, "after {:?}", last);
-        prop_assert!(world.view().state.has_ended(), "{:?}", world.view().hold);
+        holds_and_ends(World::start(group, steps), moves)?;
+    }
+
+    #[test]
+    fn workflows_keep_their_order_gates_and_budgets_and_end_once_the_faults_stop(
+        (group, workflow) in workflows(),
+        moves in moves(0..60),
+    ) {
+        holds_and_ends(World::start_workflow(group, workflow), moves)?;
     }
 
     #[test]
@@ -66,10 +79,13 @@ fn random_histories_reach_every_state_and_every_hold() {
     let mut runner = TestRunner::deterministic();
     let mut states: BTreeSet<_> = RunState::ALL.iter().collect();
     let mut holds: BTreeSet<_> = HoldReason::ALL.iter().collect();
-    for _ in 0..2_000 {
-        let ((group, steps), moves) =
-            (specs(), moves(40..80)).new_tree(&mut runner).unwrap().current();
-        let mut world = World::start(group, steps);
+    for round in 0..3_000 {
+        let (steps, workflow, moves) =
+            (specs(), workflows(), moves(40..80)).new_tree(&mut runner).unwrap().current();
+        let mut world = match round % 3 {
+            0 => World::start_workflow(workflow.0, workflow.1),
+            _ => World::start(steps.0, steps.1),
+        };
         for one in moves {
             world.play(one);
             let view = world.view();

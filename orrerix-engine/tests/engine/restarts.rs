@@ -60,7 +60,7 @@ fn documents_and_notices_that_were_owed_are_given_again() {
     run.crash(Span::minutes(1));
     let again = &run.history().last().unwrap().outcome.actions;
     assert!(
-        matches!(&again[..], [Action::Write(_, it), Action::Announce(..), Action::Reap(_)] if it.run == id)
+        matches!(&again[..], [Action::Write(_, it), Action::Announce(..), Action::Reap(_), ..] if it.run == id)
     );
 }
 

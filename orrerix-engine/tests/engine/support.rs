@@ -11,7 +11,7 @@ use orrerix_engine::{
 use serde_json::Value;
 
 /// It fails its test if an invariant was broken on the way.
-pub(crate) struct Run(World);
+pub(crate) struct Run(pub(crate) World);
 
 /// The specs for these options, written as in a settings file.
 pub(crate) fn specs(options: Value) -> (GroupSpec, StepsSpec) {

@@ -23,7 +23,8 @@ fn action(action: &Action) -> String {
         Action::Open(launch) => match &launch.program {
             Program::Agent(it) => {
                 let session = it.session.as_ref().map_or("a new session", |id| id.as_str());
-                format!("open pane {}: {} on {}, {session}", launch.pane.number, it.role, it.agent)
+                let role = launch.agent_role().unwrap();
+                format!("open pane {}: {role} on {}, {session}", launch.pane.number, it.agent)
             }
             Program::Command(line) => format!("open pane {}: {line}", launch.pane.number),
         },
@@ -39,14 +40,14 @@ fn action(action: &Action) -> String {
 }
 
 /// Events, each followed by its facts (`#`) and actions (`>`). Those that gave neither are left out.
-fn transcript(run: &Run) -> String {
+pub(crate) fn transcript(run: &Run) -> String {
     let mut text = String::new();
     for step in run.history() {
         if step.outcome.actions.is_empty() && step.outcome.journal.is_empty() {
             continue;
         }
         let event = match &step.event {
-            Event::Start(_) => "start".to_owned(),
+            Event::Start(_) | Event::StartWorkflow(_) => "start".to_owned(),
             Event::Control(_, control) => serde_json::to_string(control).unwrap(),
             Event::Signal(pane, Signal::Exited(exit)) => {
                 format!("pane {} exits: {:?}", pane.number, exit.code)
@@ -58,7 +59,7 @@ fn transcript(run: &Run) -> String {
             other => format!("{other:?}"),
         };
         writeln!(text, "{event}").unwrap();
-        let facts = step.outcome.journal.iter().map(|entry| format!("# {}", entry.fact));
+        let facts = step.outcome.journal.iter().map(|entry| format!("# {entry}"));
         for line in facts.chain(step.outcome.actions.iter().map(|it| format!("> {}", action(it)))) {
             writeln!(text, "    {}", line.replace('\n', "\n      ")).unwrap();
         }

@@ -4,7 +4,6 @@
 //! [`Cli`]. That type builds a launch, and translates what its CLI says into [`Sign`]s and
 //! [`Shows`]. It never types, waits or signals: when a text may be typed, what confirms it, what
 //! a turn's end means and which session is the pane's are decided once, in `pane::conduct`.
-#![allow(dead_code, reason = "the vocabulary is for all CLIs, and each uses a part")]
 
 mod claude;
 mod codex;
@@ -23,6 +22,7 @@ use std::time::Duration;
 
 use orrerix_engine::{Exit, Verdict};
 
+pub(crate) use self::provider::may_pass;
 pub(crate) use self::setup::{Plan, Setup};
 pub(crate) use self::sign::{Heard, Shows, Sign, ToolUse, View};
 use crate::Error;
@@ -41,6 +41,9 @@ pub(crate) const BUILTINS: &[&Builtin] = &[
 /// The name of our MCP server, which CLIs put in front of the names of its tools.
 pub(crate) const SERVER: &str = "orrerix";
 
+/// The hook event for a tool call that has returned. It is the same for every CLI.
+pub(crate) const RETURNED: &str = "returned";
+
 /// The built-in CLI with this name.
 pub(crate) fn builtin(name: &str) -> Option<&'static Builtin> {
     BUILTINS.iter().copied().find(|cli| cli.name == name)
@@ -54,6 +57,8 @@ pub(crate) struct Builtin {
     pub(crate) install: &'static str,
     /// The version that the module was tested against.
     pub(crate) tested: &'static str,
+    /// What holds its roles and approval modes, for `doctor`.
+    pub(crate) enforced: &'static str,
     /// Variables by which it tells its children that they run inside it. No pane inherits them.
     pub(crate) markers: &'static [&'static str],
     /// What its pre-tool hook prints for a verdict. The hook then exits 0. This runs in the

@@ -46,6 +46,14 @@ async function ask(event, payload) {
 }
 
 /**
+ * Tells orrerix that a tool has returned, if it wants to know.
+ * @returns {Promise<void>}
+ */
+async function returned() {
+  if (ENTRY.returned) await tell(ENTRY.returned, null);
+}
+
+/**
  * Passes each text for the agent to `submit`, until the pane closes.
  * @param {(text: string) => unknown} submit
  * @returns {Promise<void>}

@@ -24,8 +24,6 @@ pub(crate) struct Setup<'a> {
     pub(crate) env: &'a Environment,
     /// The pane's private folder, which exists and outlasts the launch.
     pub(crate) folder: &'a str,
-    /// The folder above that, for what a session needs when another pane of the group reopens it.
-    pub(crate) group_folder: &'a str,
     /// The host's executable.
     pub(crate) host: &'a str,
     /// The secret value of [`endpoint::CREDENTIAL`], which is in `env`. Hooks and the MCP server
@@ -79,6 +77,17 @@ impl Setup<'_> {
         format!("{} {ENTRY} hook {}", quoted(self.host), quoted(event))
     }
 
+    /// The shell command for a hook that runs after each tool, whether that failed or not. Only a
+    /// workflow's step has one: nobody else needs to know, and each costs a process.
+    pub(crate) fn after_tool(&self) -> Option<String> {
+        self.launch.step.as_ref().map(|_| self.hook(super::RETURNED))
+    }
+
+    /// Our tools that this agent has.
+    pub(crate) fn tools(&self) -> Vec<orrerix_engine::ToolSpec> {
+        self.launch.agent_role().map(orrerix_engine::ToolSpec::of).unwrap_or_default()
+    }
+
     /// The shell command for the hook that runs before each tool. It prints the CLI's `ruling`
     /// and exits 0, or exits 2 if it cannot run at all.
     pub(crate) fn gate(&self, event: &str) -> String {
@@ -91,7 +100,7 @@ impl Setup<'_> {
         [ENTRY.to_owned(), "gate".to_owned(), self.agent.agent.cli.to_string(), wait.to_string()]
     }
 
-    /// The start of a plugin that is an ES module. It defines `tell`, `ask` and `listen`, which
+    /// The start of a plugin that is an ES module. It defines `tell`, `ask`, `returned` and `listen`, which
     /// are described in `prelude.js`.
     pub(crate) fn prelude(&self) -> String {
         let entry = serde_json::json!({
@@ -99,6 +108,7 @@ impl Setup<'_> {
             "hook": [ENTRY, "hook"],
             "gate": self.gate_args(),
             "listen": [ENTRY, "listen"],
+            "returned": self.after_tool().map(|_| super::RETURNED),
         });
         format!("const ENTRY = {entry};\n{}", include_str!("prelude.js"))
     }

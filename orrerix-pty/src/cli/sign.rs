@@ -85,8 +85,6 @@ pub(crate) enum Shows {
     Failing(String),
     /// A dialog or a menu, which a key would answer.
     Dialog,
-    /// A dialog about a usage limit, with these words.
-    Limit(String),
     /// A menu that a provider's refusal has opened. It is left at once, so that the CLI can take a
     /// text when the run goes on.
     Refusal {
@@ -104,8 +102,6 @@ pub(crate) struct View<'a> {
     pub(crate) title: &'a str,
     /// The visible rows, from the top, without trailing spaces.
     pub(crate) rows: &'a [String],
-    /// The row that the cursor is in, shown or not.
-    pub(crate) cursor_row: usize,
     /// Whether bracketed paste is on. Nothing is pasted until it is.
     pub(crate) takes_paste: bool,
 }

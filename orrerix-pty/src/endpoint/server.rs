@@ -2,15 +2,17 @@
 
 use std::io;
 use std::sync::Weak;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use orrerix_engine::{ToolCall, ToolReply, ToolSpec, Verdict};
+use orrerix_engine::{Signal, ToolCall, ToolReply, ToolSpec, Verdict};
 use serde::Serialize;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 
 use super::{Envelope, LONGEST, Request};
+use crate::cli::RETURNED;
 use crate::pane::{Access, Handle, Message};
 use crate::socket;
 use crate::terminals::Shared;
@@ -69,6 +71,13 @@ async fn respond(pane: &Handle, access: &Access, request: Request) -> Result<Val
     match request {
         Request::Tools => json(ToolSpec::of(access.role)),
         Request::Call { name, arguments } => json(call(pane, access, &name, arguments).await?),
+        Request::Hook { event, .. } if event == RETURNED => {
+            let open = access.calls.fetch_update(Relaxed, Relaxed, |open| open.checked_sub(1));
+            if open == Ok(1) {
+                access.link.signal(Signal::CallsEnded);
+            }
+            json("")
+        }
         Request::Hook { event, payload } => {
             json(pane.ask(|reply| Message::Hook { event, payload, reply }).await.ok_or(CLOSED)?)
         }
@@ -107,6 +116,7 @@ async fn gate(
     let (attempt, _open) = asked.ok_or(CLOSED)??;
     let verdict = access.link.attempt(attempt).await;
     if verdict == Verdict::Allow {
+        access.calls.fetch_add(1, Relaxed);
         pane.ask(Message::Allowed).await.ok_or(CLOSED)?;
     }
     Ok(verdict)

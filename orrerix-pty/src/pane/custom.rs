@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use orrerix_engine::{AgentLaunch, Delivery, ReportOutcome, Signal};
+use orrerix_engine::{AgentLaunch, Delivery, PaneRole, ReportOutcome, Signal};
 
 use super::draft::{self, Draft};
 use super::{Effects, Message, Occupant, text};
@@ -34,8 +34,13 @@ pub(super) struct Custom {
 }
 
 impl Custom {
-    pub(super) fn new(agent: &AgentLaunch, interrupt: Option<String>, folder: String) -> Self {
-        let outcomes: Vec<_> = ReportOutcome::of(agent.role).iter().map(|o| o.as_str()).collect();
+    pub(super) fn new(
+        agent: &AgentLaunch,
+        role: PaneRole,
+        interrupt: Option<String>,
+        folder: String,
+    ) -> Self {
+        let outcomes: Vec<_> = ReportOutcome::of(role).iter().map(|o| o.as_str()).collect();
         let instructions = format!(
             "{}\n\nIf you have no such MCP server, run `orrerix report {} SUMMARY` in a shell \
              instead; `-` for the summary reads it from standard input.",

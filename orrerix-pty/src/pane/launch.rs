@@ -30,6 +30,8 @@ impl Birth {
     pub(super) fn prepare(&self) -> Result<(Job, Box<dyn Occupant>), Error> {
         let folder = self.launch.workspace.dir.clone();
         let env = environment::of_pane(&self.caller.env, &self.folders.bin, &folder);
+        let step = self.launch.step.clone().map(|step| ("ORRERIX_STEP".to_owned(), step));
+        let env = environment::with(&env, self.launch.env.iter().cloned().chain(step));
         let (program, (args, env, occupant)): (PathBuf, Line) = match &self.launch.program {
             Program::Command(line) => {
                 let env = environment::with(&env, environment::UNATTENDED);
@@ -55,10 +57,11 @@ impl Birth {
     fn agent_line(&self, agent: &AgentLaunch, env: &Environment) -> Result<Line, Error> {
         let secret = self.handle.access.as_ref().map_or("", |access| &access.secret);
         let credential = endpoint::credential(self.launch.pane, secret, &self.folders.socket);
+        let role = self.launch.agent_role().unwrap_or(agent.role.into());
         let ours = [
             (CREDENTIAL, credential.clone()),
             ("ORRERIX_RUN", self.launch.run.to_string()),
-            ("ORRERIX_ROLE", agent.role.to_string()),
+            ("ORRERIX_ROLE", role.to_string()),
         ];
         let env = environment::with(env, ours);
         let settings = self.caller.clis.get(&agent.agent.cli).cloned().unwrap_or_default();
@@ -72,7 +75,7 @@ impl Birth {
         let env = environment::with(&env, choices.into_iter().filter_map(|(n, v)| Some((n, v?))));
         let args = settings.command.iter().skip(1).chain(&settings.args).map(Into::into).collect();
         let folder = self.folders.pane(self.launch.pane);
-        Ok((args, env, Box::new(Custom::new(agent, settings.interrupt, folder))))
+        Ok((args, env, Box::new(Custom::new(agent, role, settings.interrupt, folder))))
     }
 
     fn builtin_line(
@@ -95,7 +98,6 @@ impl Birth {
             trusts_folder: self.caller.trusts_folder,
             env,
             folder: &folder,
-            group_folder: &self.folders.group(self.launch.pane.group),
             host: &self.folders.host,
             credential,
             hook_timeout,

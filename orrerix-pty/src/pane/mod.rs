@@ -10,11 +10,12 @@ mod life;
 mod text;
 mod transcript;
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use orrerix_engine::driver::{Caller, PaneLink};
-use orrerix_engine::{Attempt, Delivery, Exit, Launch, Program, Role, Signal};
+use orrerix_engine::{Attempt, Delivery, Exit, Launch, PaneRole, Signal};
 use tokio::sync::{SetOnce, mpsc, oneshot, watch};
 
 use crate::folders::Folders;
@@ -67,8 +68,10 @@ impl Drop for OpenGate {
 /// What an agent needs to answer. A command has none.
 pub(crate) struct Access {
     pub(crate) secret: String,
-    pub(crate) role: Role,
+    pub(crate) role: PaneRole,
     pub(crate) link: PaneLink,
+    /// How many tool calls have been allowed and have not returned.
+    pub(crate) calls: AtomicUsize,
 }
 
 /// The outside of a pane.
@@ -90,13 +93,10 @@ pub(crate) fn new(
 ) -> (Arc<Handle>, impl Future<Output = Signal>) {
     let (messages, inbox) = mpsc::unbounded_channel();
     let (changed, changes) = watch::channel(());
-    let access = match &launch.program {
-        Program::Agent(agent) => {
-            let secret = uuid::Uuid::new_v4().simple().to_string();
-            Some(Access { secret, role: agent.role, link: link.clone() })
-        }
-        Program::Command(_) => None,
-    };
+    let access = launch.agent_role().map(|role| {
+        let secret = uuid::Uuid::new_v4().simple().to_string();
+        Access { secret, role, link: link.clone(), calls: AtomicUsize::new(0) }
+    });
     let emulator = Arc::new(Mutex::new(Emulator::new()));
     let (keeper, ended) = (OnceLock::new(), SetOnce::new());
     let handle = Arc::new(Handle { access, messages, emulator, changes, keeper, ended });

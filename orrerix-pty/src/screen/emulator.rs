@@ -64,14 +64,13 @@ impl Dimensions for Extent {
 pub(crate) struct Glance {
     title: String,
     rows: Vec<String>,
-    cursor_row: usize,
     takes_paste: bool,
 }
 
 impl Glance {
     pub(crate) fn view(&self) -> View<'_> {
-        let Self { title, rows, cursor_row, takes_paste } = self;
-        View { title, rows, cursor_row: *cursor_row, takes_paste: *takes_paste }
+        let Self { title, rows, takes_paste } = self;
+        View { title, rows, takes_paste: *takes_paste }
     }
 }
 
@@ -172,7 +171,6 @@ impl Emulator {
         Glance {
             title: self.title.clone(),
             rows: self.visible().map(text).collect(),
-            cursor_row: self.term.grid().cursor.point.line.0.try_into().unwrap_or_default(),
             takes_paste: self.takes_paste(),
         }
     }

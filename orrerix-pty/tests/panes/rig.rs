@@ -109,7 +109,8 @@ impl Rig {
         let workspace = Workspace { dir, branch: None, git_dirs: Vec::new(), base_tree: None };
         let (run, project) = (RunId { group: GROUP, number: 1 }, workspace.dir.clone());
         let (tell, told) = mpsc::unbounded_channel();
-        let launch = Launch { pane: id, run, project, workspace, program };
+        let launch =
+            Launch { pane: id, run, project, workspace, step: None, env: Vec::new(), program };
         self.terminals.open(launch, Arc::new(caller), Arc::new(Recorder(tell)));
         Pane { id, terminals: self.terminals.clone(), told }
     }

@@ -126,7 +126,7 @@ impl Rig {
         self.root.join("orrerix/config.toml")
     }
 
-    fn env(&self) -> [(&'static str, OsString); 8] {
+    fn env(&self) -> [(&'static str, OsString); 9] {
         [
             ("PATH", std::env::var_os("PATH").unwrap()),
             ("HOME", self.root.join("home").into()),
@@ -136,6 +136,10 @@ impl Rig {
             ("GIT_CEILING_DIRECTORIES", self.root.clone().into()),
             ("TERM", "xterm-256color".into()),
             ("TZ", "UTC".into()),
+            (
+                "DBUS_SESSION_BUS_ADDRESS",
+                format!("unix:path={}/no-bus", self.root.display()).into(),
+            ),
         ]
     }
 
@@ -192,6 +196,16 @@ impl Rig {
     #[track_caller]
     pub(crate) fn agent(&self, role: &str) -> Agent {
         self.stage.next(role)
+    }
+
+    /// The agents of these steps, which open in any order.
+    #[track_caller]
+    pub(crate) fn steps<const N: usize>(&self, ids: [&str; N]) -> [Agent; N] {
+        let mut opened =
+            ids.map(|_| self.agent("step")).map(|mut it| (it.sh("echo $ORRERIX_STEP"), it));
+        opened.sort_by_key(|(id, _)| ids.iter().position(|wanted| wanted == id));
+        assert_eq!(opened.each_ref().map(|(id, _)| id.as_str()), ids);
+        opened.map(|(_, agent)| agent)
     }
 
     /// A run in which the worker ran this shell text and the reviewer approved.
@@ -257,7 +271,7 @@ impl Rig {
             (r"(\d{4}-\d\d-\d\d |[A-Z][a-z]{2} \d\d )?\d\d:\d\d(:\d\d)?", "[time]"),
             (r"(Spent:? +)\w+", "$1[time]"),
             (r"pid \d+", "pid [pid]"),
-            (r"\d+(\.\d)? (B|KiB|MiB)\b", "[size]"),
+            (r" +\d+(\.\d)? (B|KiB|MiB)\b", "  [size]"),
         ];
         let text = text.replace(self.root.to_str().unwrap(), "");
         filters.into_iter().fold(text, |text, (pattern, by)| {

@@ -12,6 +12,7 @@ pub(crate) mod roles;
 pub(crate) mod sessions;
 pub(crate) mod texts;
 pub(crate) mod trust;
+pub(crate) mod workflows;
 
 use orrerix_engine::{ReportOutcome, Role, RunState};
 

@@ -23,7 +23,10 @@ fn equipped(request: Request, role: Role) -> Request {
     ours.sort_by_key(|tool| &tool.name);
     let names: Vec<_> = ours.iter().map(|tool| tool.name.clone()).collect();
     assert_eq!(names, [cli.our_tool("message"), cli.our_tool("report")]);
-    assert_eq!(ours[1].schema["properties"]["outcome"]["enum"], json!(ReportOutcome::of(role)));
+    assert_eq!(
+        ours[1].schema["properties"]["outcome"]["enum"],
+        json!(ReportOutcome::of(role.into()))
+    );
     assert_eq!((&*request.model, request.effort.as_deref()), (choice.asked_for, choice.effort));
     assert!(request.text.contains(HOUSE_RULE), "the {role} lacks the repository's instructions");
     request

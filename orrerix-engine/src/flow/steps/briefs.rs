@@ -31,10 +31,7 @@ impl Steps {
         let brief = Brief::new(self.opening(), &documents);
         let mut writer = Writer { steps: self, core, workspace, task, reader, brief };
         if reader.again {
-            writer.brief.paragraph(
-                "This turn was interrupted and has been resumed. Some of it may be done already, \
-                 so look before you repeat anything.",
-            );
+            writer.brief.resumed();
         }
         let how_to_report = match self.progress.stage {
             Stage::Plan { objection } => writer.plan(objection),
@@ -214,7 +211,7 @@ impl Writer<'_> {
         if self.reader.fresh {
             for (number, task) in (1..).zip(&self.steps.earlier_tasks) {
                 let document = format!("earlier-task-{number}.md");
-                let title = "An earlier task, whose work is already here";
+                let title = "An earlier task, whose work so far is in this folder";
                 self.brief.quote_short(title, &document, self.core.text(*task));
             }
         }
@@ -240,9 +237,6 @@ impl Writer<'_> {
             self.brief.quote_short(title, &document, self.core.text(words));
         }
         let known = if self.reader.fresh { 0 } else { seat.notes_done };
-        for (number, note) in (1..).zip(&self.steps.progress.notes).skip(known) {
-            let document = format!("note-{number}.md");
-            self.brief.quote_short("A note from the person", &document, self.core.text(*note));
-        }
+        self.steps.progress.notes.tell(self.core, &mut self.brief, known);
     }
 }

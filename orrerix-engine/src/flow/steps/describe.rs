@@ -18,16 +18,10 @@ impl Steps {
             (None, Some(rounds)) => format!("quick {}/{rounds} · {}", view.round, view.state),
             (None, None) => format!("quick · {}", view.state),
         };
-        if let Some(workspace) = self.bench.workspace.as_deref() {
-            view.branch.clone_from(&workspace.branch);
-            view.workdir = Some(workspace.dir.clone());
-            view.work.workspace = Some(workspace.clone());
-        }
+        self.bench.describe(view);
         view.work.start.clone_from(&progress.start);
         view.work.rounds.clone_from(&progress.snapshots);
-        view.work.replaced.clone_from(&progress.replaced);
         view.work.stat = progress.survey.stat;
-        view.work.commit.clone_from(&progress.commit);
         let worker = self.worker.pane.and_then(|pane| core.panes.get(pane));
         view.work.saving = match progress.saving {
             Saving::Ordered { .. } => true,
@@ -55,7 +49,9 @@ impl Steps {
                 tree: progress.checked.as_ref().and_then(|checked| checked.tree.clone()),
             })
             .collect();
-        if !view.state.has_ended() {
+        if view.state.has_ended() {
+            view.controls.push(ControlKind::FollowUp);
+        } else {
             let hands = [
                 (HandTo::Worker, ControlKind::HandToWorker),
                 (HandTo::Reviewer, ControlKind::HandToReviewer),

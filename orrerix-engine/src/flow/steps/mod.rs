@@ -10,7 +10,7 @@
 //! | `AfterWork` | a snapshot | `Check`, or `Unchanged` |
 //! | `Unchanged` | a look at the person's checkout | held; then `Check` |
 //! | `Check` | each check | `AfterChecks`, or `Work` again |
-//! | `AfterChecks` | a snapshot, which is the tree to judge | `Review` or `Seal` |
+//! | `AfterChecks` | a snapshot, which is the tree to judge | `Review` or `Seal`; `Check` once more if files changed |
 //! | `Review` | the reviewer | `AfterReview` |
 //! | `AfterReview` | a snapshot, to see that the work is unchanged | `Seal`, `Work`, or `AfterWork` |
 //! | `Seal` | a commit | approved, or done |
@@ -20,19 +20,20 @@ mod briefs;
 mod byproducts;
 mod controls;
 mod describe;
+mod judge;
 mod touched;
 
 use serde::{Deserialize, Serialize};
 
 use self::byproducts::Byproducts;
 use super::bench::Bench;
-use super::brief::INLINE;
+use super::notes::Notes;
 use super::{Conduct, Flow};
 use crate::core::{Core, Cx, Failure, Said};
 use crate::id::TextId;
-use crate::text::{self, slug};
+use crate::text::slug;
 use crate::{
-    AgentSpec, CommitId, DiffStat, HandTo, JobId, Note, PaneId, Refusal, ReportOutcome, RequestId,
+    AgentSpec, DiffStat, FsPath, HandTo, JobId, Note, PaneId, Refusal, ReportOutcome, RequestId,
     RestoreTo, Role, Rounds, RunState, RunView, SessionId, StepSpec, StepsSpec, TreeId,
 };
 
@@ -83,12 +84,14 @@ struct Progress {
     findings: Option<TextId>,
     verdict: Option<Judgement>,
     pull_request: Option<String>,
-    notes: Vec<TextId>,
+    notes: Notes,
     /// The content when the first turn began, and when the last review ended.
     start: Option<TreeId>,
     after_review: Option<TreeId>,
     /// The worker's last snapshot in each round.
     snapshots: Vec<TreeId>,
+    /// The content as the worker last left it, before any check, reviewer or person.
+    own: Option<TreeId>,
     survey: Survey,
     /// The new files that the last review left.
     leftovers: String,
@@ -97,16 +100,18 @@ struct Progress {
     checked: Option<Checked>,
     failed_check: Option<Failure>,
     check_failures: u32,
+    /// Whether the checks are running a second time, because files changed during the first.
+    checking_again: bool,
+    /// Whether the run has rested since the tree under review was taken.
+    rested: bool,
     empty_fixes: u32,
     /// Whether a person has let an empty diff go on.
     empty_waived: bool,
+    /// The submodules whose changes a person has been told that no snapshot holds.
+    unsaved: Vec<FsPath>,
     /// Whether the worker may still be writing, because a person took the turn from it.
     handed_over: bool,
-    commit: Option<CommitId>,
     saving: Saving,
-    restoring: Option<(JobId, TreeId)>,
-    /// What the last restore replaced.
-    replaced: Option<TreeId>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -200,13 +205,6 @@ impl Seat {
     }
 }
 
-/// Makes a text a document if a brief would have to cut it short.
-fn write_if_long(cx: &mut Cx<'_>, name: String, words: TextId) {
-    if text::head(cx.core.text(words), INLINE).is_some() {
-        cx.write(name, words);
-    }
-}
-
 impl Steps {
     pub(crate) fn new(core: &mut Core, spec: StepsSpec) -> Self {
         Self {
@@ -252,7 +250,7 @@ impl Steps {
         self.progress.rounds_used.saturating_add(1).min(self.rounds.get())
     }
 
-    /// The worker's last snapshot.
+    /// The last snapshot of the work, which is what is checked, reviewed and committed.
     fn work(&self) -> Option<&TreeId> {
         self.progress.snapshots.last()
     }
@@ -262,13 +260,13 @@ impl Conduct for Steps {
     fn advance(&mut self, cx: &mut Cx<'_>) {
         self.collect_restore(cx);
         while cx.run.is_working(cx.core) && self.is_at_hand(cx) && self.step(cx).is_some() {}
-        if cx.run.hold.is_some() || cx.run.ending.is_some() {
+        if cx.run.is_halted() || cx.run.asleep {
             self.bench.collect(cx);
             self.save(cx);
         }
     }
 
-    fn position(&self) -> (RunState, u32) {
+    fn position(&self, _: &Core) -> (RunState, u32) {
         let state = match (self.role(), &self.progress.stage) {
             (Role::Planner, _) => RunState::Planning,
             (Role::Reviewer, _) => RunState::Reviewing,
@@ -289,6 +287,12 @@ impl Conduct for Steps {
 
     fn resumed(&mut self, cx: &mut Cx<'_>, agent: Option<AgentSpec>) {
         self.bench.doubt();
+        // The person may have changed files while the run rested.
+        match self.progress.stage {
+            Stage::Check(_) | Stage::AfterChecks => self.judge_anew(cx),
+            Stage::Review => self.progress.rested = true,
+            _ => {}
+        }
         if self.progress.rounds_used >= self.rounds.get() {
             self.progress.rounds_used = 0;
         }
@@ -300,10 +304,10 @@ impl Conduct for Steps {
     }
 
     fn restarted(&mut self) {
-        self.bench.doubt();
-        self.progress.restoring = None;
-        // No job may start now: the environment that git needs comes with the next request.
-        self.progress.saving = Saving::NothingNew;
+        self.bench.restarted();
+        if matches!(self.progress.saving, Saving::Ordered { .. }) {
+            self.progress.saving = Saving::Unsaved;
+        }
     }
 
     fn note(&mut self, cx: &mut Cx<'_>, note: &Note) -> Result<(), Refusal> {
@@ -318,7 +322,7 @@ impl Conduct for Steps {
         self.order_restore(cx, to, force)
     }
 
-    fn follow_up(&self, core: &Core, task: TextId) -> Flow {
+    fn follow_up(&self, core: &Core, task: TextId) -> Result<Flow, Refusal> {
         let mut next = Self {
             planner: None,
             worker: self.worker.handed_on(core),
@@ -329,7 +333,13 @@ impl Conduct for Steps {
         };
         next.progress.pull_request.clone_from(&self.progress.pull_request);
         next.progress.byproducts.clone_from(&self.progress.byproducts);
+        if self.progress.stage != Stage::Seal {
+            // A run that was stopped has not yet done what these say.
+            (next.progress.plan, next.progress.findings) =
+                (self.progress.plan, self.progress.findings);
+            next.progress.notes.clone_from(&self.progress.notes);
+        }
         next.earlier_tasks.push(task);
-        Flow::Steps(Box::new(next))
+        Ok(Flow::Steps(Box::new(next)))
     }
 }

@@ -58,7 +58,12 @@ fn settings(setup: &Setup<'_>) -> Value {
         (event.to_owned(), json!([{"hooks": [hook]}]))
     };
     let told = TOLD.into_iter().map(|event| hook(event, setup.hook(event)));
-    let hooks: Map<_, _> = told.chain([hook("PreToolUse", setup.gate("PreToolUse"))]).collect();
+    let after =
+        ["PostToolUse", "PostToolUseFailure"].map(|event| Some(hook(event, setup.after_tool()?)));
+    let hooks: Map<_, _> = told
+        .chain(after.into_iter().flatten())
+        .chain([hook("PreToolUse", setup.gate("PreToolUse"))])
+        .collect();
     json!({
         "hooks": hooks,
         "disableAllHooks": false,

@@ -21,6 +21,7 @@ pub(super) const CLAUDE: Builtin = Builtin {
     name: "claude",
     install: "npm install -g @anthropic-ai/claude-code",
     tested: "2.1.358",
+    enforced: "every tool call is gated; planner and reviewer have no edit tools",
     markers: &[
         "CLAUDE_CODE_CHILD_NOTES_DIR",
         "CLAUDE_CODE_MESSAGING_SOCKET",

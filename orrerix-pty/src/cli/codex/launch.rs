@@ -83,8 +83,11 @@ fn server(setup: &Setup<'_>) -> Value {
 fn hook(plan: &mut Plan, setup: &Setup<'_>) {
     set(plan, "features.hooks", true);
     let mut trusted = Table::new();
-    for (event, key) in EVENTS {
-        let command = if event == "PreToolUse" { setup.gate(event) } else { setup.hook(event) };
+    let hooks = EVENTS.map(|(event, key)| {
+        (event, key, if event == "PreToolUse" { setup.gate(event) } else { setup.hook(event) })
+    });
+    let after = setup.after_tool().map(|command| ("PostToolUse", "post_tool_use", command));
+    for (event, key, command) in hooks.into_iter().chain(after) {
         let timeout = match event {
             "Interrupt" => INTERRUPT_TIMEOUT,
             _ => setup.hook_timeout.as_secs(),

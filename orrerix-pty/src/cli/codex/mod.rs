@@ -22,6 +22,7 @@ pub(super) const CODEX: Builtin = Builtin {
     name: "codex",
     install: "npm install -g @openai/codex",
     tested: "0.177.4",
+    enforced: "every tool call is gated; planner and reviewer also run in its sandbox",
     markers: &[
         "CODEX_CI",
         "CODEX_PERMISSION_PROFILE",

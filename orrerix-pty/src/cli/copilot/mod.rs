@@ -23,6 +23,7 @@ pub(super) const COPILOT: Builtin = Builtin {
     name: "copilot",
     install: "npm install -g @github/copilot",
     tested: "1.0.102",
+    enforced: "every tool call is gated; planner and reviewer are denied writes",
     markers: &[
         "COPILOT_CLI",
         "COPILOT_AGENT_SESSION_ID",
@@ -131,6 +132,10 @@ fn write_plugin(setup: &Setup<'_>) -> Result<String, Error> {
     let timeout = setup.hook_timeout.as_secs() + 86_400;
     let mut hooks =
         json!({GATE: [{"type": "command", "bash": setup.gate(GATE), "timeoutSec": timeout}]});
+    if let Some(command) = setup.after_tool() {
+        hooks["postToolUse"] = json!([{"type": "command", "bash": command}]);
+        hooks["postToolUseFailure"] = hooks["postToolUse"].clone();
+    }
     for event in HOOKS {
         hooks[event] = json!([{"type": "command", "bash": setup.hook(event)}]);
     }

@@ -25,6 +25,7 @@ pub(super) const GEMINI: Builtin = Builtin {
     name: "gemini",
     install: "npm install -g @google/gemini-cli",
     tested: "0.72.0",
+    enforced: "every tool call is gated; planner and reviewer have no edit tools",
     markers: &[
         "GEMINI_CLI",
         "GEMINI_CLI_IN_SHELL",
@@ -109,6 +110,9 @@ fn write_extension(setup: &Setup<'_>, home: &Home) -> Result<(), Error> {
     let refusal = ruling(&Verdict::Deny("This call was not run: orrerix gave no answer.".into()));
     let gate = format!("echo '{refusal}' >&2; exec 2>/dev/null; {}", setup.gate(GATE));
     let mut hooks = json!({GATE: hook(gate, NEVER)});
+    if let Some(command) = setup.after_tool() {
+        hooks["AfterTool"] = hook(command, Duration::from_secs(60));
+    }
     for event in HOOKS {
         hooks[event] = hook(setup.hook(event), Duration::from_secs(60));
     }

@@ -30,6 +30,7 @@ pub(super) const OPENCODE: Builtin = Builtin {
     name: "opencode",
     install: "npm install -g opencode-ai",
     tested: "1.19.5",
+    enforced: "every tool call is gated; planner and reviewer have no edit tools",
     markers: &["OPENCODE", "OPENCODE_PID", INSIDE],
     ruling: plugin_ruling,
     new: || Box::new(Opencode::default()),
@@ -128,7 +129,7 @@ impl Cli for Opencode {
             return Err(Error::Launch(why.to_owned()));
         }
         let named = |tool: ToolSpec| format!("{SERVER}_{}", tool.name);
-        self.ours = ToolSpec::of(agent.role).into_iter().map(named).collect();
+        self.ours = setup.tools().into_iter().map(named).collect();
         let mut permission: Map<_, _> =
             self.ours.iter().map(|tool| (tool.clone(), "allow".into())).collect();
         if matches!(agent.role, Role::Planner | Role::Reviewer) {

@@ -106,6 +106,7 @@ export default async function ({ client }) {
   /** @type {Hooks} */
   const always = {
     event: ({ event }) => follow(client, event).catch(() => {}),
+    "tool.execute.after": returned,
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
       if (LAUNCH.tools.includes(tool) && sessionID !== current) {
         throw new Error("Only the agent that started you may call this. Answer it in your last message.");

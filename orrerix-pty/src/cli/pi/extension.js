@@ -53,6 +53,8 @@ export default function (pi) {
     return reason === null ? undefined : { block: true, reason };
   });
 
+  pi.on("tool_result", returned);
+
   pi.on("session_start", ({ reason }, { sessionManager }) => {
     const switched = reason !== "startup" && reason !== "reload";
     send({ kind: "session", id: sessionManager.getSessionId(), switched });

@@ -19,6 +19,7 @@ pub(super) const PI: Builtin = Builtin {
     name: "pi",
     install: "npm install -g @earendil-works/pi-coding-agent",
     tested: "1.11.0",
+    enforced: "every tool call is gated; planner and reviewer have no edit tools",
     markers: &[
         "PI_CODING_AGENT",
         "PI_SESSION_ID",
@@ -65,7 +66,7 @@ impl Cli for Pi {
     fn launch(&mut self, setup: &Setup<'_>) -> Result<Plan, Error> {
         let agent = setup.agent;
         let named = |tool: ToolSpec| format!("mcp__{SERVER}__{}", tool.name);
-        self.ours = ToolSpec::of(agent.role).into_iter().map(named).collect();
+        self.ours = setup.tools().into_iter().map(named).collect();
         let launch =
             json!({"server": SERVER, "mcp": setup.mcp_args(), "instructions": agent.instructions});
         let extension = setup.plugin("orrerix.js", &launch, include_str!("extension.js"))?;

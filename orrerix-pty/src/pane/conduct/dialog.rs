@@ -41,7 +41,7 @@ pub(super) enum Wait {
 
 impl Conduct {
     pub(super) fn shows_dialog(&self) -> bool {
-        matches!(self.shows, Shows::Dialog | Shows::Limit(_) | Shows::Refusal { .. })
+        matches!(self.shows, Shows::Dialog | Shows::Refusal { .. })
     }
 
     /// Whether a key could answer something.

@@ -303,13 +303,6 @@ fn a_limit_comes_from_the_clis_error_and_not_from_its_old_banner() {
 }
 
 #[test]
-fn a_limit_dialog_needs_a_person_only_once_a_text_waits() {
-    let mut pane = Pane::working();
-    pane.show(Shows::Limit("quota".to_owned()), "1. Keep trying").wait(60.0).expect(["UsageLimit"]);
-    pane.deliver(2, "go on").wait(60.0).expect(["Dialog"]);
-}
-
-#[test]
 fn a_turn_that_retries_in_vain_fails_and_is_interrupted() {
     let mut pane = Pane::working();
     pane.show(Shows::Failing("401".to_owned()), "attempt 3").expect(["Failed(\"401\")", "⎋"]);

@@ -6,7 +6,7 @@ use orrerix_engine::{Signal, Timestamp};
 
 use super::dialog::Question;
 use super::{Clock, Conduct};
-use crate::cli::{Ready, Shows, Sign};
+use crate::cli::{Ready, Shows, Sign, may_pass};
 use crate::pane::{Effects, text};
 
 /// How long a turn's end waits for word that it was a failure, which can come second.
@@ -82,6 +82,8 @@ impl Conduct {
                 let lower = words.to_lowercase();
                 if self.limit_wordings.iter().any(|wording| lower.contains(wording)) {
                     self.limit(words, None, out);
+                } else if may_pass(&lower) {
+                    self.fail(Signal::Faltered(words), out);
                 } else {
                     self.fail(Signal::Failed(words), out);
                 }
@@ -122,7 +124,6 @@ impl Conduct {
         }
         match shows {
             Shows::Prompt if self.manner.ready == Ready::Screen => self.become_ready(now),
-            Shows::Limit(words) => self.limit(words, None, out),
             Shows::Refusal { sign, stop } => {
                 self.sign(now, sign, out);
                 out.keys.extend(stop.to_string().bytes());
