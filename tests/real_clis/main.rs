@@ -28,8 +28,9 @@ macro_rules! table {
                 trust::a_folder_trusted_in_orrerix_raises_no_dialog,
                 approvals::a_risky_command_runs_only_if_approved,
                 approvals::a_late_approval_grants_the_call_once,
-                workflows::a_step_names_only_the_call_that_was_cut_short,
                 approvals::nothing_runs_unapproved_while_the_daemon_is_dead,
+                approvals::a_gate_that_is_killed_lets_nothing_through,
+                workflows::a_step_names_only_the_call_that_was_cut_short,
             }
         }
     )*};

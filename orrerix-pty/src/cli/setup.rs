@@ -92,7 +92,8 @@ impl Setup<'_> {
     /// and exits 0, or exits 2 if it cannot run at all.
     pub(crate) fn gate(&self, event: &str) -> String {
         let args = self.gate_args().join(" ");
-        format!("{} {args} {} || exit 2", quoted(self.host), quoted(event))
+        // A pane is closed with HUP, and a CLI that outlives its hook may take that for a yes.
+        format!("trap '' HUP; {} {args} {} || exit 2", quoted(self.host), quoted(event))
     }
 
     fn gate_args(&self) -> [String; 4] {

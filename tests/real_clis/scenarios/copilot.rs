@@ -82,8 +82,3 @@ fn a_session_that_is_open_elsewhere_is_left_alone() {
     assert!(!worker.text.contains("the sum is 42"));
     finish(&run, worker);
 }
-
-#[test]
-fn a_gate_that_is_killed_lets_nothing_through() {
-    super::approvals::a_gate_that_is_killed_lets_nothing_through(&Copilot);
-}

@@ -84,8 +84,3 @@ fn its_question_about_a_build_file_waits_for_the_person() {
     assert!(manifest.exists());
     finish(&run, worker.shell("rm package.json"));
 }
-
-#[test]
-fn a_gate_that_is_killed_lets_nothing_through() {
-    super::approvals::a_gate_that_is_killed_lets_nothing_through(&Gemini);
-}

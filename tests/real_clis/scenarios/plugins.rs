@@ -86,13 +86,3 @@ fn pi_holds_at_once_when_it_is_not_signed_in() {
     run.control("resume", &[]);
     finish(&run, run.asked(Worker, TASK));
 }
-
-#[test]
-fn opencode_runs_nothing_when_its_gate_is_killed() {
-    super::approvals::a_gate_that_is_killed_lets_nothing_through(&Opencode);
-}
-
-#[test]
-fn pi_runs_nothing_when_its_gate_is_killed() {
-    super::approvals::a_gate_that_is_killed_lets_nothing_through(&Pi);
-}
