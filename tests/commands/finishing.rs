@@ -123,3 +123,17 @@ fn clean_removes_only_work_that_has_been_merged_or_applied() {
     assert_eq!(rig.status().state, RunState::Working);
     assert_snapshot!(session);
 }
+
+#[test]
+#[ignore = "it needs git-lfs, which .ci/run installs"]
+fn large_files_arrive_whole_are_committed_as_pointers_and_are_applied_whole() {
+    let rig = Rig::new();
+    rig.sh(
+        "git lfs install; git lfs track '*.bin'; echo old > a.bin; git add .; git commit -qm Lfs",
+    );
+    rig.approved("Task", "test $(cat a.bin) = old && echo new > a.bin && echo more > b.bin");
+    assert_has(&rig.sh("git show orrerix/task:b.bin"), "oid sha256:");
+    assert_eq!(rig.sh("git -C ../app-worktrees/task status --porcelain"), "");
+    rig.ok("apply");
+    assert_eq!(rig.sh("cat a.bin b.bin"), "new\nmore");
+}

@@ -233,9 +233,13 @@ pub(crate) enum Command {
     /// Start, inspect or stop the background process that owns the runs
     #[command(subcommand)]
     Daemon(DaemonCommand),
-    /// For an agent in a pane: end your turn (done, blocked, approved or request-changes)
+    /// For an agent in a pane: end your turn
+    #[command(
+        override_usage = "orrerix report <done | blocked | approved | request-changes> [SUMMARY | -] [--pull-request URL]"
+    )]
     Report(Words),
     /// For an agent in a pane: call one of your tools with JSON arguments
+    #[command(override_usage = "orrerix tool <NAME> [JSON | -]")]
     Tool(Words),
     #[command(hide = true)]
     ScriptedAgent,
@@ -289,7 +293,7 @@ pub(crate) enum DaemonCommand {
 /// Arguments that the pane library reads itself.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Words {
-    #[arg(allow_hyphen_values = true, trailing_var_arg = true, value_name = "ARGS")]
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true, hide = true)]
     words: Vec<OsString>,
 }
 

@@ -6,7 +6,16 @@ use orrerix_engine::testing::{Move, World, moves, specs, workflows};
 use orrerix_engine::{Event, Group, HoldReason, Record, RunState, Timestamp};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
-use proptest::test_runner::TestRunner;
+use proptest::test_runner::{RngSeed, TestRunner};
+
+/// The same histories each time, unless `PROPTEST_RNG_SEED` asks for others.
+fn config() -> ProptestConfig {
+    let mut config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
+    config
+}
 
 fn holds_and_ends(mut world: World, moves: Vec<Move>) -> Result<(), TestCaseError> {
     moves.into_iter().for_each(|one| world.play(one));
@@ -19,7 +28,7 @@ fn holds_and_ends(mut world: World, moves: Vec<Move>) -> Result<(), TestCaseErro
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(config())]
 
     #[test]
     fn invariants_hold_and_every_run_ends_once_the_faults_stop(

@@ -51,11 +51,18 @@ impl Payload {
 /// engine has ruled on that call, so the question is answered with yes.
 #[derive(Debug, Default)]
 pub(super) struct Hooks {
-    /// The latest calls at the gate. A CLI asks nothing about one that was denied there.
+    /// The latest calls that were allowed. A CLI also asks about one whose gate has died.
     passing: VecDeque<(String, Value)>,
 }
 
 impl Hooks {
+    pub(super) fn allowed(&mut self, payload: &str) {
+        if let Ok(payload) = serde_json::from_str::<Payload>(payload) {
+            self.passing.truncate(MOST_PASSING);
+            self.passing.push_front(payload.call());
+        }
+    }
+
     pub(super) fn hear(
         &mut self,
         event: &str,
@@ -72,11 +79,7 @@ impl Hooks {
                 heard.signs.push(Sign::Ready);
             }
             "UserPromptSubmit" => heard.signs.push(Sign::Accepted(payload.prompt)),
-            "PreToolUse" if !payload.tool_name.is_empty() => {
-                self.passing.truncate(MOST_PASSING);
-                self.passing.push_front(payload.call());
-                heard.tool = Some(tool(&payload));
-            }
+            "PreToolUse" if !payload.tool_name.is_empty() => heard.tool = Some(tool(&payload)),
             "PermissionRequest" if self.passing.contains(&payload.call()) => {
                 let output = json!({"hookEventName": event, "decision": {"behavior": "allow"}});
                 heard.reply = json!({"hookSpecificOutput": output}).to_string();
@@ -121,11 +124,14 @@ mod tests {
     }
 
     #[test]
-    fn only_a_question_about_a_gated_call_is_answered() {
+    fn only_a_question_about_an_allowed_call_is_answered() {
         let mut hooks = Hooks::default();
         hear(&mut hooks, "PreToolUse", json!({"command": "rm -rf build"}));
 
         let same = json!({"command": "rm -rf build", "description": "Clean"});
+        assert_eq!(hear(&mut hooks, "PermissionRequest", same.clone()).reply, "");
+        let call = json!({"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "rm -rf build"}});
+        hooks.allowed(&call.to_string());
         let heard = hear(&mut hooks, "PermissionRequest", same);
         assert!(heard.reply.contains(r#""behavior":"allow""#) && heard.signs.is_empty());
 

@@ -86,6 +86,9 @@ pub(crate) trait Cli: Send {
     /// taken effect. A gate whose payload gives an error, or no tool, is denied.
     fn hook(&mut self, event: &str, payload: &str) -> serde_json::Result<Heard>;
 
+    /// The engine has allowed the call whose gate had this payload.
+    fn allowed(&mut self, _payload: &str) {}
+
     /// Translates one whole line of the file named by [`Sign::Transcript`]. New lines are read
     /// before each hook and call, after output, and at the exit. The lines that a reopened
     /// session already had come through here too, so that totals and seen ids can be noted, but

@@ -112,12 +112,12 @@ async fn gate(
     event: String,
     payload: String,
 ) -> Result<Verdict, String> {
-    let asked = pane.ask(|reply| Message::Gate { event, payload, reply }).await;
+    let asked = pane.ask(|reply| Message::Gate { event, payload: payload.clone(), reply }).await;
     let (attempt, _open) = asked.ok_or(CLOSED)??;
     let verdict = access.link.attempt(attempt).await;
     if verdict == Verdict::Allow {
         access.calls.fetch_add(1, Relaxed);
-        pane.ask(Message::Allowed).await.ok_or(CLOSED)?;
+        pane.ask(|reply| Message::Allowed { payload, reply }).await.ok_or(CLOSED)?;
     }
     Ok(verdict)
 }

@@ -163,7 +163,10 @@ impl Occupant for Session {
             Message::Gate { event, payload, reply } => {
                 let _ = reply.send(self.gate(now, &event, &payload, out));
             }
-            Message::Allowed(reply) => self.allowed.push(reply),
+            Message::Allowed { payload, reply } => {
+                self.cli.allowed(&payload);
+                self.allowed.push(reply);
+            }
             Message::GateClosed => self.conduct.close_gate(now),
             Message::Listen(reply) => self.listener = Some(reply),
             Message::Close | Message::Resize(_) => {}

@@ -50,7 +50,10 @@ pub(crate) enum Message {
         reply: oneshot::Sender<Result<(Attempt, OpenGate), String>>,
     },
     /// A tool may run. The reply comes when no key of ours could reach a dialog that it opens.
-    Allowed(oneshot::Sender<()>),
+    Allowed {
+        payload: String,
+        reply: oneshot::Sender<()>,
+    },
     GateClosed,
     /// A plugin waits for the next text.
     Listen(oneshot::Sender<String>),

@@ -239,7 +239,8 @@ impl Rig {
 
     /// Ends the daemon as a power cut would.
     pub(crate) fn kill_daemon(&self) {
-        let pid = self.daemon_pid().unwrap();
+        // With nothing under way, it may have left by itself.
+        let Some(pid) = self.daemon_pid() else { return };
         let gone = self.daemon_watch();
         signal(pid, Signal::KILL);
         gone();
@@ -247,9 +248,10 @@ impl Rig {
 
     /// Gives a function that waits until the present daemon is gone.
     pub(crate) fn daemon_watch(&self) -> impl FnOnce() + use<> {
-        let mut line = orrerix_pty::socket::connect(&self.socket()).unwrap();
-        line.set_read_timeout(Some(PATIENCE)).unwrap();
+        let line = orrerix_pty::socket::connect(&self.socket());
         move || {
+            let Ok(mut line) = line else { return };
+            line.set_read_timeout(Some(PATIENCE)).unwrap();
             let end = std::io::Read::read(&mut line, &mut [0]);
             assert!(
                 !end.is_err_and(|why| why.kind() == std::io::ErrorKind::WouldBlock),

@@ -77,8 +77,13 @@ pub(crate) fn a_task_is_planned_done_and_reviewed_twice(cli: &'static dyn Profil
     assert_eq!(run.committed("greeting.txt"), "hello world\n");
     run.leaves_no_trace();
     let used = [Planner, Worker, Reviewer].map(|role| run.pane(role).usage);
-    assert_eq!(used, [cost(2), cost(7), cost(6)]);
-    assert_eq!(run.view().usage, cost(15));
+    // A CLI that counts a request only after its tool has run can be closed before it has.
+    let but_for_the_report = |used, answers| used == cost(answers) || used == cost(answers - 1);
+    assert!(but_for_the_report(used[0], 2) && but_for_the_report(used[2], 6), "{used:?}");
+    assert_eq!(used[1], cost(7));
+    let mut sum = Usage::default();
+    used.into_iter().flatten().for_each(|used| sum += used);
+    assert_eq!(run.view().usage, Some(sum));
 }
 
 /// Tries every plain way to change the work, and asserts that none did.

@@ -98,6 +98,10 @@ impl Cli for Claude {
         Ok(heard)
     }
 
+    fn allowed(&mut self, payload: &str) {
+        self.hooks.allowed(payload);
+    }
+
     fn transcript(&mut self, line: &str) -> Vec<Sign> {
         let sign = self.transcript.read(line);
         if matches!(sign, Some(Sign::Limit { .. })) {

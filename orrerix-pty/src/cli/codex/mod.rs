@@ -111,6 +111,10 @@ impl Cli for Codex {
         Ok(heard)
     }
 
+    fn allowed(&mut self, payload: &str) {
+        self.hooks.allowed(payload);
+    }
+
     fn transcript(&mut self, line: &str) -> Vec<Sign> {
         self.transcript.read(line).into_iter().collect()
     }
