@@ -7,6 +7,7 @@ use super::{finish, unreviewed};
 use crate::machine::{Folder, HOUSE_RULE, Machine};
 use crate::profile::Profile;
 use crate::run::{Run, TASK};
+use crate::wait::eventually;
 
 /// Starts a run, and waits until it holds on the CLI's question, if the CLI has one.
 fn at_the_question(cli: &'static dyn Profile) -> Run {
@@ -19,7 +20,8 @@ fn at_the_question(cli: &'static dyn Profile) -> Run {
         let hold = run.held(HoldReason::Dialog);
         assert!(hold.detail.contains(dialog.words), "{}", hold.detail);
         // Any answer would have closed the dialog, ended the CLI or been stored.
-        assert!(run.orrerix(&["screen"]).contains(dialog.words));
+        // One look can fall in the middle of a redraw.
+        eventually("the dialog is still up", || run.orrerix(&["screen"]).contains(dialog.words));
         assert_eq!(run.model.requests(), 0);
         assert_eq!(run.settings(), settings);
     }
