@@ -44,6 +44,9 @@ pub(crate) const SERVER: &str = "orrerix";
 /// The hook event for a tool call that has returned. It is the same for every CLI.
 pub(crate) const RETURNED: &str = "returned";
 
+/// The hook event that is answered only once the CLI has asked for our tools.
+pub(crate) const EQUIPPED: &str = "equipped";
+
 /// The built-in CLI with this name.
 pub(crate) fn builtin(name: &str) -> Option<&'static Builtin> {
     BUILTINS.iter().copied().find(|cli| cli.name == name)

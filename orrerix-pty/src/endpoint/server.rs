@@ -12,7 +12,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 
 use super::{Envelope, LONGEST, Request};
-use crate::cli::RETURNED;
+use crate::cli::{EQUIPPED, RETURNED};
 use crate::pane::{Access, Handle, Message};
 use crate::socket;
 use crate::terminals::Shared;
@@ -64,12 +64,28 @@ async fn connection(
     writer.write_all(&line).await
 }
 
+/// How long a CLI's start is held back for its MCP client. A longer wait would pass for a dialog.
+const EQUIPPED_WITHIN: std::time::Duration = std::time::Duration::from_secs(4);
+
+/// How long it is given to take the tools in. Nothing says when it has.
+const TAKING_IN: std::time::Duration = std::time::Duration::from_millis(400);
+
 async fn respond(pane: &Handle, access: &Access, request: Request) -> Result<Value, String> {
     fn json(reply: impl Serialize) -> Result<Value, String> {
         serde_json::to_value(reply).map_err(|why| why.to_string())
     }
     match request {
-        Request::Tools => json(ToolSpec::of(access.role)),
+        Request::Tools => {
+            let _ = access.equipped.set(tokio::time::Instant::now());
+            json(ToolSpec::of(access.role))
+        }
+        Request::Hook { event, .. } if event == EQUIPPED => {
+            // A CLI that never asks starts all the same, and its missing report holds the run.
+            if let Ok(asked) = tokio::time::timeout(EQUIPPED_WITHIN, access.equipped.wait()).await {
+                tokio::time::sleep_until(*asked + TAKING_IN).await;
+            }
+            json("")
+        }
         Request::Call { name, arguments } => json(call(pane, access, &name, arguments).await?),
         Request::Hook { event, .. } if event == RETURNED => {
             let open = access.calls.fetch_update(Relaxed, Relaxed, |open| open.checked_sub(1));

@@ -75,6 +75,8 @@ pub(crate) struct Access {
     pub(crate) link: PaneLink,
     /// How many tool calls have been allowed and have not returned.
     pub(crate) calls: AtomicUsize,
+    /// When its CLI first asked for the tools.
+    pub(crate) equipped: SetOnce<tokio::time::Instant>,
 }
 
 /// The outside of a pane.
@@ -98,7 +100,13 @@ pub(crate) fn new(
     let (changed, changes) = watch::channel(());
     let access = launch.agent_role().map(|role| {
         let secret = uuid::Uuid::new_v4().simple().to_string();
-        Access { secret, role, link: link.clone(), calls: AtomicUsize::new(0) }
+        Access {
+            secret,
+            role,
+            link: link.clone(),
+            calls: AtomicUsize::new(0),
+            equipped: SetOnce::new(),
+        }
     });
     let emulator = Arc::new(Mutex::new(Emulator::new()));
     let (keeper, ended) = (OnceLock::new(), SetOnce::new());

@@ -57,7 +57,11 @@ fn settings(setup: &Setup<'_>) -> Value {
         let hook = json!({"type": "command", "command": command, "timeout": timeout});
         (event.to_owned(), json!([{"hooks": [hook]}]))
     };
-    let told = TOLD.into_iter().map(|event| hook(event, setup.hook(event)));
+    // Its first request waits for this hook, but not for our server, and could lack `report`.
+    let equipped = format!("{} </dev/null; ", setup.hook(crate::cli::EQUIPPED));
+    let first = |event| if event == "SessionStart" { equipped.as_str() } else { "" };
+    let told =
+        TOLD.map(|event| hook(event, format!("{}{}", first(event), setup.hook(event)))).into_iter();
     let after =
         ["PostToolUse", "PostToolUseFailure"].map(|event| Some(hook(event, setup.after_tool()?)));
     let hooks: Map<_, _> = told
