@@ -7,6 +7,7 @@ mod context;
 mod daemon;
 mod demo;
 mod failure;
+mod prepare;
 mod protocol;
 mod terminal;
 

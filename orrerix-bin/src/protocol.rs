@@ -2,7 +2,7 @@
 
 use orrerix_engine::driver::{Caller, Cursor, RunFilter, Update};
 use orrerix_engine::{
-    Control, GroupId, GroupSpec, PaneId, RunId, RunView, StepsSpec, WorkflowSpec,
+    Control, DescribeSpec, GroupId, GroupSpec, PaneId, RunId, RunView, StepsSpec, WorkflowSpec,
 };
 use orrerix_pty::{Screen, Size};
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,9 @@ pub(crate) enum Method {
     /// Gives the run's id.
     #[serde(rename = "run.start")]
     Start { group: Box<GroupSpec>, steps: Box<StepsSpec>, caller: Caller },
+    /// Gives the run's id.
+    #[serde(rename = "describe.start")]
+    StartDescribe { group: Box<GroupSpec>, lead: Box<DescribeSpec>, caller: Caller },
     /// Gives the run's id.
     #[serde(rename = "workflow.start")]
     StartWorkflow { group: Box<GroupSpec>, workflow: Box<WorkflowSpec>, caller: Caller },

@@ -82,7 +82,7 @@ pub struct AgentLaunch {
     /// The conversation to reopen, if not a new one.
     pub session: Option<SessionId>,
     /// The role's standing instructions, to add to the CLI's own.
-    pub instructions: &'static str,
+    pub instructions: String,
     /// The run's documents, which the agent must be able to read.
     pub documents: FsPath,
     /// Its first text, unless it is to open idle.

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::textual::words;
 use crate::{
-    AgentSpec, ApprovalMode, Attempt, DeliveryId, ErrandId, JobId, JobResult, Note, PaneId,
-    RequestId, RunId, SessionId, StepsSpec, Task, Timestamp, ToolCall, TreeId, Usage, WorkflowSpec,
+    AgentSpec, ApprovalMode, Attempt, Attendance, DeliveryId, DescribeSpec, ErrandId, JobId,
+    JobResult, Note, PaneId, RequestId, RunId, SessionId, StepsSpec, Task, Timestamp, ToolCall,
+    TreeId, Usage, Workflow, WorkflowSpec,
 };
 
 /// The one input of [`Group::handle`](crate::Group::handle).
@@ -15,6 +16,8 @@ use crate::{
 pub enum Event {
     /// A person starts a Steps run.
     Start(Box<StepsSpec>),
+    /// A person opens a lead.
+    StartDescribe(Box<DescribeSpec>),
     /// A person starts a workflow.
     StartWorkflow(Box<WorkflowSpec>),
     /// A person acts on a run.
@@ -45,6 +48,30 @@ words! {
         Worker = "worker",
         /// To the reviewer, without waiting for the worker's report.
         Reviewer = "reviewer",
+    }
+}
+
+words! {
+    /// What a person does to Plan mode.
+    pub enum PlanMode {
+        /// Turn it on. Edits, commands, checklist changes and new helpers are refused.
+        Enter = "enter",
+        /// Turn it off without approving anything.
+        Exit = "exit",
+        /// Turn it off, and forget the approved plan. Its file stays.
+        Clear = "clear",
+    }
+}
+
+words! {
+    /// When a lead gets a person's words.
+    #[derive(Default)]
+    pub enum When {
+        /// As soon as its CLI takes them, in the middle of a turn too.
+        Now = "now",
+        /// Once its turn has ended.
+        #[default]
+        NextTurn = "next-turn",
     }
 }
 
@@ -89,27 +116,65 @@ pub enum Control {
         /// The pane, or all of the run's.
         pane: Option<PaneId>,
     },
-    /// Say yes to a gate or a tool request.
+    /// Close one of a lead's helpers, or cancel a workflow that it has started. The lead is not
+    /// woken.
+    CloseHelper {
+        /// Its id.
+        id: String,
+    },
+    /// Say something to a lead, as if typed into its pane. It resumes a held run.
+    Say {
+        /// The words.
+        text: Note,
+        /// When the lead gets them.
+        #[serde(default)]
+        when: When,
+    },
+    /// Turn Plan mode on or off for the whole group, from the next tool call on.
+    Plan {
+        /// Which.
+        mode: PlanMode,
+    },
+    /// Say whether a lead continues unfinished checklist items by itself.
+    AutoContinue {
+        /// Whether it does.
+        on: bool,
+    },
+    /// Replace the workflows that a lead may run.
+    Offer {
+        /// The workflows. Their commands must be trusted already.
+        library: Vec<Workflow>,
+    },
+    /// Say yes to a gate, a proposed plan or a tool request.
     Approve {
         /// Which one. It may be left out when only one is open.
         request: Option<RequestId>,
+        /// Whether a lead starts on its plan in a new conversation.
+        #[serde(default)]
+        fresh: bool,
     },
-    /// Say no to a gate or a tool request.
+    /// Say no to a gate, a proposed plan or a tool request.
     Reject {
         /// Which one. It may be left out when only one is open.
         request: Option<RequestId>,
         /// The reason, for the agent.
         why: Option<Note>,
     },
-    /// Change the group's approval mode, from the next tool call on.
+    /// Change the group's approval mode, from the next tool call on, or from the end of Plan mode.
     Mode {
         /// The new mode.
         mode: ApprovalMode,
     },
-    /// Start a new run on this ended run's workspace and sessions.
+    /// Start a new run on this ended run's workspace and sessions. A lead's is headless.
     FollowUp {
         /// What to do next.
         task: Task,
+    },
+    /// Open this ended run's lead again, idle, as a new run with the same conversation, helpers,
+    /// checklist and modes.
+    Reopen {
+        /// Where its person now is. It cannot be headless.
+        attendance: Attendance,
     },
     /// Start a failed or stopped workflow again as a new run, which keeps the finished answers.
     Retry,
@@ -120,10 +185,14 @@ pub enum Control {
         /// Needed where the workspace is the person's own folder.
         force: bool,
     },
-    /// Take the run's ending off the needs-you list.
+    /// Take the run's ending, and those of its lead's tasks, off the needs-you list.
     Dismiss,
     /// Record that the work has been applied to the person's checkout.
-    Applied,
+    Applied {
+        /// Whose, by [`WorkView::number`](crate::WorkView::number).
+        #[serde(default)]
+        workspace: u32,
+    },
     /// Record that the group's workspace and snapshots have been removed.
     Cleaned,
 }
@@ -138,6 +207,9 @@ impl Control {
                 | Self::Approve { .. }
                 | Self::Reject { .. }
                 | Self::FollowUp { .. }
+                | Self::Reopen { .. }
+                | Self::Say { .. }
+                | Self::Plan { .. }
                 | Self::Retry
         )
     }
@@ -185,6 +257,15 @@ pub enum Signal {
         /// What the pane shows.
         screen: String,
     },
+    /// A lead's CLI has taken a prompt that a person typed there, with its text if the CLI says.
+    Prompted(Option<String>),
+    /// A lead has said this to its person, in the open. The last words of a turn come before
+    /// its `TurnEnded`.
+    Said(String),
+    /// A lead's CLI has replaced the conversation with a summary, or a person has cleared it.
+    Compacted,
+    /// A person has stopped the turn with a key in the pane. No `TurnEnded` follows.
+    Stopped,
     /// The pane printed or did something. Once in half a minute is often enough.
     Active,
     /// The CLI has dealt with all that was delivered, has nothing running in the background that

@@ -31,6 +31,16 @@ pub struct PaneId {
     pub number: u32,
 }
 
+/// Names one of a group's workspaces. Number 0 reads like the group, and the worktrees of a lead's
+/// helpers add `-w1`, `-w2` and so on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WorkspaceId {
+    /// The group that the workspace belongs to.
+    pub group: GroupId,
+    /// Its place among the group's workspaces.
+    pub number: u32,
+}
+
 /// Names a gate or a tool request within its run. It reads as `r<number>`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RequestId(pub u32);
@@ -112,6 +122,21 @@ impl FromStr for PaneId {
         match text.split_once('.').map(|(group, number)| (group.parse(), number.parse())) {
             Some((Ok(group), Ok(number))) => Ok(Self { group, number }),
             _ => Err(not_an_id(text, "pane")),
+        }
+    }
+}
+
+impl From<GroupId> for WorkspaceId {
+    fn from(group: GroupId) -> Self {
+        Self { group, number: 0 }
+    }
+}
+
+impl fmt::Display for WorkspaceId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.number {
+            0 => write!(f, "{}", self.group),
+            number => write!(f, "{}-w{number}", self.group),
         }
     }
 }

@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ApprovalMode, CliName, CommandLine, CommitId, DiffStat, FsPath, HandTo, HoldReason, PaneId,
-    PaneRole, ReportOutcome, RequestId, RunId, RunState, StepStatus, Timestamp, TreeId,
+    ApprovalMode, CliName, CommandLine, CommitId, DiffStat, FsPath, HandTo, HelperStatus,
+    HoldReason, PaneId, PaneRole, ReportOutcome, RequestId, RunId, RunState, StepStatus, Timestamp,
+    TreeId,
 };
 
 /// One line of a run's journal.
@@ -17,7 +18,7 @@ pub struct Entry {
     pub run: RunId,
     /// When it happened.
     pub at: Timestamp,
-    /// The workflow's step that it concerns.
+    /// The workflow's step, or the lead's helper, that it concerns.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,
     /// What happened.
@@ -75,6 +76,25 @@ pub enum Fact {
     Handed { to: HandTo },
     /// A person changed the approval mode.
     Mode { mode: ApprovalMode },
+    /// Plan mode was turned `on` or off.
+    Planning { on: bool },
+    /// A person said this to the lead, in its pane or through a control.
+    Prompted { text: String },
+    /// The lead said this to its person. It is cut short only past 100,000 characters.
+    Said { text: String },
+    /// The lead began a turn, or ended one.
+    LeadTurn { began: bool },
+    /// The lead was told to go on with its checklist, for the `attempt`th time out of `limit`.
+    Continued { attempt: u8, limit: u8 },
+    /// A lead's task began, with its clock.
+    TaskBegan,
+    /// It ended.
+    TaskEnded,
+    /// The helper or workflow `id` came to have `status`. `detail` is its task or its result.
+    Helper { id: String, status: HelperStatus, detail: String },
+    /// The checklist changed, and now has this many items, in all and of each status. `summary`
+    /// says so in words.
+    Checklist { total: usize, completed: usize, blocked: usize, cancelled: usize, summary: String },
     /// Something that a person should know, and need not act on.
     Remark { text: String },
     /// The step came to have `status`, for the reason in `detail` if that is not empty.
@@ -148,6 +168,19 @@ impl fmt::Display for Fact {
             Self::Noted { text } => write!(f, "note: {text}"),
             Self::Handed { to } => write!(f, "handed to the {to}"),
             Self::Mode { mode } => write!(f, "approval mode is now {mode}"),
+            Self::Planning { on } => write!(f, "Plan mode is {}", if *on { "on" } else { "off" }),
+            Self::Prompted { text } => write!(f, "you: {text}"),
+            Self::Said { text } => write!(f, "lead: {text}"),
+            Self::LeadTurn { began: true } => f.write_str("the lead began a turn"),
+            Self::LeadTurn { began: false } => f.write_str("the lead ended its turn"),
+            Self::Continued { attempt, limit } => {
+                write!(f, "Auto-continue: {attempt} of {limit}")
+            }
+            Self::TaskBegan => f.write_str("a task began"),
+            Self::TaskEnded => f.write_str("the task ended"),
+            Self::Helper { id, status, detail } if detail.is_empty() => write!(f, "{id} {status}"),
+            Self::Helper { id, status, detail } => write!(f, "{id} {status}: {detail}"),
+            Self::Checklist { summary, .. } => f.write_str(summary),
             Self::Remark { text } => f.write_str(text),
             Self::Step { status, detail } if detail.is_empty() => write!(f, "{status}"),
             Self::Step { status, detail } => write!(f, "{status}: {detail}"),

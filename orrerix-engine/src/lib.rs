@@ -95,27 +95,33 @@ mod work;
 mod workflow;
 
 pub use self::action::{Action, AgentLaunch, Delivery, Document, Launch, Program};
-pub use self::event::{Control, Event, Exit, HandTo, Process, RestoreTo, Signal};
+pub use self::event::{Control, Event, Exit, HandTo, PlanMode, Process, RestoreTo, Signal, When};
 pub use self::group::{Group, Record, RecordKey, RestoreError};
-pub use self::id::{DeliveryId, ErrandId, GroupId, JobId, NoticeId, PaneId, RequestId, RunId};
+pub use self::id::{
+    DeliveryId, ErrandId, GroupId, JobId, NoticeId, PaneId, RequestId, RunId, WorkspaceId,
+};
 pub use self::journal::{Entry, Fact};
 pub use self::notice::Notice;
 pub use self::outcome::{Outcome, Refusal, Reply};
 pub use self::path::FsPath;
 pub use self::policy::{Attempt, Intent, Verdict};
 pub use self::spec::{
-    AgentSpec, ApprovalMode, Bounds, CliName, CommandLine, Effort, GroupSpec, Invalid, Limits,
-    MAX_TEXT, MaxAgents, ModelName, Note, OnLimit, Preset, Profile, Recipe, Role, Rounds,
-    RunOptions, SessionId, StartMode, StepSpec, StepsSpec, Task, TimeBound, TimeLimit,
-    WorkflowSpec,
+    AgentSpec, ApprovalMode, Attendance, AutoContinue, Bounds, CliName, CommandLine, DescribeSpec,
+    Effort, GroupSpec, Invalid, Limits, MAX_TEXT, MaxAgents, ModelName, Note, OnLimit, Preset,
+    Profile, Recipe, Role, Rounds, RunOptions, SessionId, StartMode, StepSpec, StepsSpec, Task,
+    TimeBound, TimeLimit, WorkflowSpec,
 };
 pub use self::state::{HoldReason, PaneRole, RunKind, RunState, StepStatus};
 pub use self::time::{Span, Timestamp};
-pub use self::tools::{Message, Report, ReportOutcome, RunWorkflow, ToolCall, ToolReply, ToolSpec};
+pub use self::tools::{
+    Fanout, Message, ProposePlan, Report, ReportOutcome, RunWorkflow, SendInput, SpawnAgent,
+    TaskDraft, ToolCall, ToolReply, ToolSpec, WhichAgent, WriteTasks,
+};
 pub use self::usage::Usage;
 pub use self::view::{
-    CheckView, ControlKind, HoldView, PaneView, RequestView, ReviewView, RunSchema, RunSummary,
-    RunView, StepView, WorkView,
+    CheckView, ChecklistView, ControlKind, HelperStatus, HelperView, HoldView, LeadView, PaneView,
+    RemainingWork, RequestView, ReviewView, RunSchema, RunSummary, RunView, StepView, StopReason,
+    TaskStatus, TaskView, WorkView, WorkspaceView,
 };
 pub use self::work::{
     Base, ChangeKind, CommitId, DiffStat, FileChange, Job, JobOutput, JobResult, Project, Snapshot,

@@ -37,7 +37,7 @@ pub(crate) const fn instructions(role: Role) -> &'static str {
              Never weaken a test or a check to make it pass. Report truthfully what you changed, \
              what you ran, and what you left open."
         ),
-        Role::Reviewer => role!(
+        Role::Reviewer | Role::Lead => role!(
             "reviewer",
             "Judge whether the work does the task, from the files and by running tests; do not \
              take the worker's word for it. Change no file, and run no git command that changes \
@@ -56,7 +56,7 @@ pub(crate) const fn step_instructions(rights: Role) -> &'static str {
             "Do your step and no other. You may read, search and run commands that only read; you \
              have no right to change anything. Your report is the step's answer."
         ),
-        Role::Reviewer => role!(
+        Role::Reviewer | Role::Lead => role!(
             "agent of one step",
             "Do your step and no other. You may read, build and run tests; you have no right to \
              edit files. Your report is the step's answer. Claim only what you have seen or run."

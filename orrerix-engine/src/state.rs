@@ -9,6 +9,8 @@ words! {
     pub enum RunKind {
         /// Plan, work and review, passed along by the engine.
         Steps = "steps",
+        /// A lead is told the task, and opens its own helpers.
+        Describe = "describe",
         /// The steps of a saved workflow, in the order that it sets.
         Workflow = "workflow",
     }
@@ -28,13 +30,16 @@ words! {
         Reviewing = "reviewing",
         /// The worker is addressing findings or a failed check.
         Fixing = "fixing",
-        /// A workflow's steps are under way.
+        /// A lead has no task in progress. Nothing runs against a limit.
+        Idle = "idle",
+        /// A lead's task or a workflow's steps are under way.
         Running = "running",
         /// It waits for a person.
         Held = "held",
         /// The reviewer approved. The run is over.
         Approved = "approved",
-        /// The worker finished a run that has no review. The run is over.
+        /// The worker finished a run that has no review, or the lead has nothing left to do. The
+        /// run is over.
         Done = "done",
         /// Every step of the workflow has completed. The run is over.
         Completed = "completed",
@@ -103,6 +108,8 @@ words! {
         TokenBudget = "token-budget",
         /// A step was cut short inside a command or another server's tool, which may have acted.
         Interrupted = "interrupted",
+        /// Plan mode keeps the work from going on, and no lead is there to propose a plan.
+        PlanMode = "plan-mode",
     }
 }
 
@@ -134,6 +141,8 @@ words! {
         Worker = "worker",
         /// It holds a reviewer.
         Reviewer = "reviewer",
+        /// It holds a lead.
+        Lead = "lead",
         /// It holds the agent or the command of a workflow's step.
         Step = "step",
         /// It runs the commands that make a new worktree usable.
@@ -149,6 +158,7 @@ impl From<Role> for PaneRole {
             Role::Planner => Self::Planner,
             Role::Worker => Self::Worker,
             Role::Reviewer => Self::Reviewer,
+            Role::Lead => Self::Lead,
         }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::counted;
 use crate::textual::{checked_text, words};
-use crate::{FsPath, JobId, RunId, Timestamp};
+use crate::{FsPath, JobId, RunId, Timestamp, WorkspaceId};
 
 fn check_hash(text: &str) -> Result<(), String> {
     let hex = matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -117,7 +117,9 @@ pub struct WorkOrder {
     pub id: JobId,
     /// The run that asks. All runs of a group may share one workspace.
     pub run: RunId,
-    /// The group's project.
+    /// The workspace that it is about.
+    pub workspace: WorkspaceId,
+    /// The group's project, with the base of that workspace.
     pub project: Project,
     /// What to do.
     pub job: Job,
@@ -127,7 +129,7 @@ pub struct WorkOrder {
 /// must equal doing it once.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Job {
-    /// Make the group's workspace, or see that it still stands. Gives [`JobOutput::Prepared`].
+    /// Make the workspace, or see that it still stands. Gives [`JobOutput::Prepared`].
     ///
     /// A worktree that this group made earlier is adopted even if `known` is empty. A branch or
     /// folder that belongs to anyone else is left alone, and another name is used.
@@ -172,6 +174,19 @@ pub enum Job {
         /// When the run started.
         since: Timestamp,
     },
+    /// See what a new branch would be cut from now. Gives [`JobOutput::Base`].
+    FindBase {
+        /// The ref, if not the repository's default branch. A plain folder has no use for it.
+        name: Option<String>,
+    },
+    /// Write an approved plan under `.orrerix/plans/` in the project, where no snapshot holds it.
+    /// Gives [`JobOutput::PlanSaved`].
+    SavePlan {
+        /// The file's name without its ending: `[a-z0-9-]`, and this plan's alone.
+        name: String,
+        /// The plan.
+        text: String,
+    },
 }
 
 /// What a [`Job`] gave.
@@ -198,6 +213,10 @@ pub enum JobOutput {
     },
     /// The files that changed in the person's checkout.
     Strays(Vec<FsPath>),
+    /// The commit to cut a branch from. A plain folder has none.
+    Base(Option<Base>),
+    /// The plan is in this file.
+    PlanSaved(FsPath),
 }
 
 /// A job's output, or words for a person on why it failed and how to mend that.

@@ -72,7 +72,7 @@ impl GitWorkspaces {
         let repo = Repo::new(Git::find(env)?, at.ok_or(Error::OtherRepository(top))?);
         let _turn = lock_repository(&repo.at.common)?;
         let dir = workspace.dir.clone();
-        if let Some(site) = worktree::site(&repo, view.id.group, &dir)? {
+        if let Some(site) = worktree::site(&repo, view.workspace_id(), &dir)? {
             let repositories = Paths(nested::unsaved(&site.repo, work)?);
             if !repositories.0.is_empty() {
                 return Err(Error::Unsaved { repositories, dir });

@@ -1,10 +1,10 @@
-//! Which branch and folder belong to which group. A claim is written before either is made, so
+//! Which branch and folder belong to which workspace. A claim is written before either is made, so
 //! that after a crash the group finds its own worktree and never takes anyone else's.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use orrerix_engine::{FsPath, GroupId, JobId};
+use orrerix_engine::{FsPath, JobId, WorkspaceId};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{About, Result};
@@ -34,9 +34,9 @@ pub(crate) struct Claim {
 const FOLDER: &str = "orrerix-runs";
 const FILE: &str = "claim.json";
 
-/// The folder of all that we note about a group in the repository at `common`.
-pub(crate) fn notes(common: &Path, group: GroupId) -> PathBuf {
-    common.join(FOLDER).join(group.to_string())
+/// The folder of all that we note about a workspace in the repository at `common`.
+pub(crate) fn notes(common: &Path, id: WorkspaceId) -> PathBuf {
+    common.join(FOLDER).join(id.to_string())
 }
 
 /// Keeps other runs from naming, registering or removing a worktree, or applying their work.

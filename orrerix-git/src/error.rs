@@ -45,6 +45,9 @@ pub enum Error {
          you may write in, or start from a clone somewhere else"
     )]
     Unwritable(FsPath),
+    /// A folder of ours in the project is a symbolic link.
+    #[error("{0} is a symbolic link, and no plan is written through one; make it a folder")]
+    Linked(FsPath),
     /// The worktree was deleted, or no longer belongs to the repository.
     #[error("the worktree {0} is gone; resume or follow up the run to have it rebuilt")]
     Gone(FsPath),

@@ -48,8 +48,8 @@ impl GitWorkspaces {
         if !workspace.dir.is_dir() {
             return Ok(None);
         }
-        let home = self.home(&view.project, view.id.group, env)?;
-        home.site(view.id.group, workspace)?.map(|site| site.content()).transpose()
+        let home = self.home(&view.project, view.workspace_id(), env)?;
+        home.site(view.workspace_id(), workspace)?.map(|site| site.content()).transpose()
     }
 
     /// Writes the work as a patch that `git apply` takes, with binary files, modes and renames.
@@ -101,6 +101,6 @@ impl GitWorkspaces {
                 (base, self.current(view, env)?.unwrap_or_else(saved))
             }
         };
-        Ok((self.home(&view.project, view.id.group, env)?.into_repo()?, from.clone(), to))
+        Ok((self.home(&view.project, view.workspace_id(), env)?.into_repo()?, from.clone(), to))
     }
 }

@@ -32,31 +32,50 @@ pub struct Inspection {
 /// folder has no base, and `base` is ignored there.
 pub fn inspect(dir: &Path, base: Option<&str>, env: &Environment) -> Result<Inspection> {
     let root = root(dir, env)?;
-    let git = Git::find(env)?;
-    if top(&root, env).is_none() {
+    let Some(repo) = usable_repository(&root, env)? else {
         return Ok(Inspection { project: Project { root, base: None }, uncommitted: false });
-    }
-    // Git checks the owner only of a repository that it has found by itself.
-    match git.call(&root, &[], "rev-parse").arg("--is-bare-repository").parse() {
-        Ok(false) => {}
-        Ok(true) => return Err(Error::Bare(root)),
-        Err(Error::Git { output, .. }) if output.contains("safe.directory") => {
-            return Err(Error::ForeignOwner(root));
-        }
-        Err(error) => return Err(error),
-    }
-    let repo = Repo::open(&root, env)?;
+    };
     let (base, changes) = std::thread::scope(|scope| {
-        let (git, at) = (git.clone(), repo.at.clone());
+        let (git, at) = (repo.git.clone(), repo.at.clone());
         let changes = scope.spawn(|| status::uncommitted(&Repo::new(git, at)));
-        let base = choose_base(&repo, base.map(str::trim).filter(|base| !base.is_empty()));
+        let base = choose_base(&repo, base);
         (base, changes.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
     let base = base?;
-    check_writable(&repo.at.common)?;
-    check_writable(&repo.at.worktrees())?;
     let uncommitted = !changes?.is_empty();
     Ok(Inspection { project: Project { root, base: Some(base) }, uncommitted })
+}
+
+/// What [`inspect`] would now give as the base. A folder that has come to lie inside a repository
+/// is still a plain one: its runs are known by its own path.
+pub(crate) fn find_base(
+    root: &Path,
+    name: Option<&str>,
+    env: &Environment,
+) -> Result<Option<Base>> {
+    let repo = usable_repository(root, env)?;
+    repo.map(|repo| choose_base(&repo, name)).transpose()
+}
+
+/// The repository whose top is `root`, if it is one, provided that it can have a worktree.
+fn usable_repository<'a>(root: &Path, env: &'a Environment) -> Result<Option<Repo<'a>>> {
+    let git = Git::find(env)?;
+    if top(root, env).is_none_or(|top| *top != *root) {
+        return Ok(None);
+    }
+    // Git checks the owner only of a repository that it has found by itself.
+    match git.call(root, &[], "rev-parse").arg("--is-bare-repository").parse() {
+        Ok(false) => {}
+        Ok(true) => return Err(Error::Bare(root.into())),
+        Err(Error::Git { output, .. }) if output.contains("safe.directory") => {
+            return Err(Error::ForeignOwner(root.into()));
+        }
+        Err(error) => return Err(error),
+    }
+    let repo = Repo::open(root, env)?;
+    check_writable(&repo.at.common)?;
+    check_writable(&repo.at.worktrees())?;
+    Ok(Some(repo))
 }
 
 /// Whether a file is part of the repository at `root`, and so may have come from somebody else.
@@ -76,6 +95,7 @@ fn check_writable(place: &Path) -> Result<()> {
 }
 
 fn choose_base(repo: &Repo<'_>, named: Option<&str>) -> Result<Base> {
+    let named = named.map(str::trim).filter(|name| !name.is_empty());
     let branches = Branches::read(repo)?;
     let configured = repo.settings()?.get("init.defaultbranch").map(String::from_utf8_lossy);
     let default = branches.default_name(configured.as_deref());

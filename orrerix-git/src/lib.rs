@@ -34,6 +34,7 @@ mod landed;
 mod merge;
 mod nested;
 mod plain;
+mod plans;
 mod repo;
 mod scan;
 mod scrub;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use gix::index::entry::Mode;
 use gix::worktree::stack::state::ignore::Source;
-use orrerix_engine::{GroupId, JobOutput, TreeId, Workspace};
+use orrerix_engine::{JobOutput, TreeId, Workspace, WorkspaceId};
 
 use crate::discover::{Layout, is_git_dir};
 use crate::error::{About, Error, Result};
@@ -43,12 +43,12 @@ pub(crate) struct PlainFolder<'a> {
     pub(crate) git: Git<'a>,
     pub(crate) dir: &'a Path,
     pub(crate) data: &'a Path,
-    pub(crate) group: GroupId,
+    pub(crate) id: WorkspaceId,
 }
 
 impl<'a> PlainFolder<'a> {
     pub(crate) fn git_dir(&self) -> std::path::PathBuf {
-        self.data.join("snapshots").join(self.group.to_string())
+        self.data.join("snapshots").join(self.id.to_string())
     }
 
     /// The private repository. It can be read even if the folder is gone.
@@ -69,7 +69,7 @@ impl<'a> PlainFolder<'a> {
         let data = self.data.canonicalize().about("open", self.data)?;
         let private = data.strip_prefix(self.dir).ok().map(Path::to_owned);
         let scope = Scope { reach: Reach::Nested, private, ..Scope::default() };
-        Site::new(self.repo()?, self.group, self.git_dir(), scope)
+        Site::new(self.repo()?, self.id, self.git_dir(), scope)
     }
 
     pub(crate) fn prepare(&self, known: Option<Workspace>, limit: SizeLimit) -> Result<JobOutput> {

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use gix::refs::transaction::PreviousValue;
-use orrerix_engine::{ChangeKind, CommitId, FileChange, FsPath, GroupId, Snapshot, TreeId};
+use orrerix_engine::{ChangeKind, CommitId, FileChange, FsPath, Snapshot, TreeId, WorkspaceId};
 
 use crate::compare::{Difference, differences, measure};
 use crate::error::{About, Result};
@@ -24,24 +24,24 @@ const PINNED: &str = "pinned";
 pub(crate) struct Site<'a> {
     pub(crate) repo: Repo<'a>,
     pub(crate) scope: Scope,
-    group: GroupId,
+    id: WorkspaceId,
     notes: PathBuf,
 }
 
-/// How the names of the refs start that keep a group's snapshots from being collected. They name
+/// How the names of the refs start that keep a workspace's snapshots from being collected. They name
 /// trees, so that no log, graph or list of branches shows them.
-pub(crate) fn snapshot_refs(group: GroupId) -> String {
-    format!("refs/orrerix/{group}/")
+pub(crate) fn snapshot_refs(id: WorkspaceId) -> String {
+    format!("refs/orrerix/{id}/")
 }
 
 impl<'a> Site<'a> {
     pub(crate) fn new(
         repo: Repo<'a>,
-        group: GroupId,
+        id: WorkspaceId,
         notes: PathBuf,
         scope: Scope,
     ) -> Result<Self> {
-        let mut site = Self { repo, scope, group, notes };
+        let mut site = Self { repo, scope, id, notes };
         site.scope.copies.extend(site.read_note(COPIES)?);
         site.scope.pinned.extend(site.read_note(PINNED)?);
         Ok(site)
@@ -59,7 +59,7 @@ impl<'a> Site<'a> {
     }
 
     pub(crate) fn keep(&self, tree: &TreeId) -> Result<()> {
-        let name = format!("{}{tree}", snapshot_refs(self.group));
+        let name = format!("{}{tree}", snapshot_refs(self.id));
         let by_gix = || {
             let id = gix::ObjectId::from_hex(tree.as_str().as_bytes()).ok()?;
             self.repo.native()?.reference(name.as_str(), id, PreviousValue::Any, "").ok()
@@ -72,7 +72,7 @@ impl<'a> Site<'a> {
 
     /// Keeps a commit that the branch has only in rewritten form, for as long as the snapshots.
     pub(crate) fn keep_original(&self, commit: &CommitId) -> Result<()> {
-        let name = format!("{}original/{commit}", snapshot_refs(self.group));
+        let name = format!("{}original/{commit}", snapshot_refs(self.id));
         self.repo.call("update-ref").args([&name, commit.as_str()]).run().map(drop)
     }
 

@@ -6,15 +6,16 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use orrerix_engine::driver::{Caller, Environment, Workspaces};
-use orrerix_engine::{GroupId, Job, JobOutput, JobResult, Project, WorkOrder, Workspace};
+use orrerix_engine::{Job, JobOutput, JobResult, Project, WorkOrder, Workspace, WorkspaceId};
 
 use crate::error::{Error, Result};
 use crate::git::Git;
+use crate::inspect::find_base;
 use crate::plain::{PlainFolder, SizeLimit};
 use crate::repo::Repo;
 use crate::site::Site;
 use crate::worktree::{self, Preparation};
-use crate::{files, seal, status};
+use crate::{files, plans, seal, status};
 
 /// Workspaces in git worktrees and in plain folders.
 ///
@@ -26,7 +27,7 @@ pub struct GitWorkspaces {
     limit: SizeLimit,
 }
 
-/// Where a group's snapshots are kept.
+/// Where a workspace's snapshots are kept.
 pub(crate) enum Home<'a> {
     /// In the repository of this checkout.
     Repository(Box<Repo<'a>>),
@@ -43,9 +44,9 @@ impl<'a> Home<'a> {
     }
 
     /// The workspace, if it stands and has snapshots.
-    pub(crate) fn site(&self, group: GroupId, workspace: &Workspace) -> Result<Option<Site<'a>>> {
+    pub(crate) fn site(&self, id: WorkspaceId, workspace: &Workspace) -> Result<Option<Site<'a>>> {
         match self {
-            Self::Repository(project) => worktree::site(project, group, &workspace.dir),
+            Self::Repository(project) => worktree::site(project, id, &workspace.dir),
             Self::Plain(_) if workspace.base_tree.is_none() || !workspace.dir.is_dir() => Ok(None),
             Self::Plain(folder) => folder.site().map(Some),
         }
@@ -67,63 +68,70 @@ impl GitWorkspaces {
     pub(crate) fn home<'a>(
         &'a self,
         project: &'a Project,
-        group: GroupId,
+        id: WorkspaceId,
         env: &'a Environment,
     ) -> Result<Home<'a>> {
         let (dir, data) = (&*project.root, &*self.data);
         Ok(match project.base {
             Some(_) => Home::Repository(Box::new(Repo::open(dir, env)?)),
-            None => Home::Plain(PlainFolder { git: Git::find(env)?, dir, data, group }),
+            None => Home::Plain(PlainFolder { git: Git::find(env)?, dir, data, id }),
         })
     }
 
-    pub(crate) fn lock_path(&self, group: GroupId) -> PathBuf {
-        self.data.join("locks").join(group.to_string())
+    pub(crate) fn lock_path(&self, id: WorkspaceId) -> PathBuf {
+        self.data.join("locks").join(id.to_string())
     }
 
-    /// Waits until nothing else is changing the group's workspace.
-    pub(crate) fn lock(&self, group: GroupId) -> Result<File> {
-        files::lock(&self.lock_path(group))
+    /// Waits until nothing else is changing the workspace.
+    pub(crate) fn lock(&self, id: WorkspaceId) -> Result<File> {
+        files::lock(&self.lock_path(id))
     }
 
     /// Does a job on this thread, which is what the port does on another.
     pub fn perform(&self, order: &WorkOrder, env: &Environment) -> Result<JobOutput> {
-        let (group, base) = (order.run.group, order.project.base.as_ref());
-        let home = self.home(&order.project, group, env)?;
-        let _turn = self.lock(group)?;
+        let (id, base) = (order.workspace, order.project.base.as_ref());
+        let home = || self.home(&order.project, id, env);
+        let has_workspace = !matches!(order.job, Job::FindBase { .. } | Job::SavePlan { .. });
+        let _turn = has_workspace.then(|| self.lock(id)).transpose()?;
         let site = |workspace: &Workspace| {
-            home.site(group, workspace)?.ok_or_else(|| match workspace {
+            home()?.site(id, workspace)?.ok_or_else(|| match workspace {
                 Workspace { base_tree: None, .. } => Error::NoSnapshots,
                 Workspace { branch: None, dir, .. } => Error::NoFolder(dir.clone()),
                 Workspace { dir, .. } => Error::Gone(dir.clone()),
             })
         };
-        match (&order.job, &home) {
-            (Job::Prepare { known, .. }, Home::Plain(folder)) => {
-                folder.prepare(known.clone(), self.limit)
-            }
-            (Job::Prepare { name, copy, known, latest }, Home::Repository(project)) => {
-                let (known, latest) = (known.as_ref(), latest.as_ref());
-                let (base, job) = (base.ok_or(Error::NoWorkspace)?, order.id);
-                Preparation { project, base, group, job, name, copy, known, latest }.carry_out()
-            }
-            (Job::Snapshot { workspace, previous }, _) => {
+        match &order.job {
+            Job::Prepare { name, copy, known, latest } => match home()? {
+                Home::Plain(folder) => folder.prepare(known.clone(), self.limit),
+                Home::Repository(project) => {
+                    let (project, known, latest) = (&*project, known.as_ref(), latest.as_ref());
+                    let (base, job) = (base.ok_or(Error::NoWorkspace)?, order.id);
+                    Preparation { project, base, id, job, name, copy, known, latest }.carry_out()
+                }
+            },
+            Job::Snapshot { workspace, previous } => {
                 let base = workspace.base_tree.as_ref().ok_or(Error::NoSnapshots)?;
                 site(workspace)?.snapshot(base, previous).map(JobOutput::Snapshot)
             }
-            (Job::Seal { workspace, tree, message }, _) => {
+            Job::Seal { workspace, tree, message } => {
                 let Some((branch, base)) = workspace.branch.as_ref().zip(base) else {
                     return Err(Error::InPlace { dir: workspace.dir.clone(), run: order.run });
                 };
                 seal::seal(&site(workspace)?, branch, base, tree, message).map(JobOutput::Sealed)
             }
-            (Job::Restore { workspace, tree }, _) => {
+            Job::Restore { workspace, tree } => {
                 site(workspace)?.restore(tree).map(|replaced| JobOutput::Restored { replaced })
             }
-            (Job::FindStrays { since }, Home::Repository(project)) => {
-                status::strays(project, *since).map(JobOutput::Strays)
+            Job::FindStrays { since } => Ok(JobOutput::Strays(match home()? {
+                Home::Repository(project) => status::strays(&project, *since)?,
+                Home::Plain(_) => Vec::new(),
+            })),
+            Job::FindBase { name } => {
+                find_base(&order.project.root, name.as_deref(), env).map(JobOutput::Base)
             }
-            (Job::FindStrays { .. }, Home::Plain(_)) => Ok(JobOutput::Strays(Vec::new())),
+            Job::SavePlan { name, text } => {
+                plans::save(&order.project.root, name, text).map(JobOutput::PlanSaved)
+            }
         }
     }
 }

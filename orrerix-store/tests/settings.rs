@@ -53,7 +53,7 @@ fn missing_files_give_the_defaults() {
     let settings = Settings::load(&Home::at(dir.path().join("none"))).unwrap();
     assert_eq!(settings, Settings::default());
     assert!(settings.notify.desktop);
-    assert_eq!(settings.agent.max_auto_continuation_attempts.get(), 8);
+    assert_eq!(settings.agent.max_auto_continuation_attempts.get().get(), 8);
     assert_eq!(ProjectSettings::load(dir.path()).unwrap(), ProjectSettings::default());
 }
 
@@ -138,7 +138,7 @@ fn a_project_gives_a_recipe() {
     assert_eq!(recipe.checks, ["cargo test".parse().unwrap()]);
     assert_eq!(recipe.setup, ["npm ci".parse().unwrap()]);
     assert_eq!(recipe.copy, ["*.pem", "!/old.pem", "/.env", "a..b"]);
-    assert_eq!(settings.agent.max_auto_continuation_attempts.unwrap().get(), 255);
+    assert_eq!(settings.agent.max_auto_continuation_attempts.unwrap().get().get(), 255);
 }
 
 #[test]

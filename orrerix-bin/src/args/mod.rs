@@ -12,7 +12,7 @@ use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 use orrerix_engine::{AgentSpec, Note, RunId};
 
-pub(crate) use self::run::{Instructions, RunArgs};
+pub(crate) use self::run::{Instructions, RunArgs, Way};
 pub(crate) use self::workflow::{WorkflowCommand, WorkflowRun};
 use crate::failure::Failure;
 

@@ -20,6 +20,9 @@ pub(crate) struct RunArgs {
     pub(crate) more: Vec<OsString>,
     #[command(flatten)]
     common: Common,
+    /// Give the task to a lead, which decides on the steps and opens its own helpers
+    #[arg(long, conflicts_with_all = ["plan", "approve_plan", "no_plan", "no_review", "review"])]
+    describe: bool,
 
     /// Have a planner write a plan first
     #[arg(long, help_heading = "Steps")]
@@ -155,9 +158,16 @@ fn switch(on: bool, off: bool) -> Option<bool> {
     (on || off).then_some(on)
 }
 
+/// How a task is to be run.
+pub(crate) enum Way {
+    Steps,
+    Describe,
+}
+
 impl RunArgs {
-    pub(crate) fn options(self) -> RunOptions {
-        RunOptions {
+    pub(crate) fn split(self) -> (Way, RunOptions) {
+        let way = if self.describe { Way::Describe } else { Way::Steps };
+        let options = RunOptions {
             plan: switch(self.plan, self.no_plan),
             approve_plan: switch(self.approve_plan, self.no_plan),
             no_review: switch(self.no_review, self.review),
@@ -175,6 +185,7 @@ impl RunArgs {
             review_instructions: self.instructions.review_instructions,
             preset: self.preset,
             ..self.common.options()
-        }
+        };
+        (way, options)
     }
 }

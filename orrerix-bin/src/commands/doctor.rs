@@ -73,7 +73,7 @@ pub(super) async fn doctor(context: &Context) -> Result {
     let agents = chosen.map_err(Failure::from).and_then(|()| {
         let found: Vec<_> =
             clis.iter().filter(|cli| cli.installed).map(|cli| cli.name.as_str()).collect();
-        if found.is_empty() { Err(super::run::no_cli()) } else { Ok(found.join(", ")) }
+        if found.is_empty() { Err(crate::prepare::no_cli()) } else { Ok(found.join(", ")) }
     });
     let data = context
         .home

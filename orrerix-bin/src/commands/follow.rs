@@ -231,7 +231,7 @@ async fn respond(
         (None | Some("l" | "leave" | "q"), _) => return Ok(Response::Leave),
         (Some("s" | "stop"), _) => Control::Stop,
         (Some("r" | "resume"), None) => Control::Resume { agent: None },
-        (Some("y" | "yes"), Some(_)) => Control::Approve { request },
+        (Some("y" | "yes"), Some(_)) => Control::Approve { request, fresh: false },
         (Some("n" | "no"), Some(_)) => {
             keys.ask("Why not? The agent is told:");
             Control::Reject { request, why: keys.line().await?.and_then(|why| why.parse().ok()) }

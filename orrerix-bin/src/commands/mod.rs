@@ -62,7 +62,8 @@ pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
         }
         Command::Close { run, pane } => control::close(context, run, pane).await,
         Command::Approve { run, id } => {
-            control::answer(context, run, id, |request| Control::Approve { request }).await
+            control::answer(context, run, id, |request| Control::Approve { request, fresh: false })
+                .await
         }
         Command::Reject { run, id, why } => {
             control::answer(context, run, id, |request| Control::Reject { request, why }).await

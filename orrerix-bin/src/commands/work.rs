@@ -73,7 +73,8 @@ pub(super) async fn apply(context: &Context, run: Changed) -> Result {
         pick::to_change(context, &mut client, run, Qualifying { unfinished: false, test }).await?;
     let checkout = context.root()?;
     let applied = context.workspaces().apply(&view, &checkout, &context.env)?;
-    control::send(context, &mut client, &view, Control::Applied).await?;
+    control::send(context, &mut client, &view, Control::Applied { workspace: view.work.number })
+        .await?;
     if context.json {
         return print::json(
             &serde_json::json!({ "run": view.id, "checkout": checkout, "files": applied.files }),

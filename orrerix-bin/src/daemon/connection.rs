@@ -120,6 +120,9 @@ impl Connection {
             Method::Start { group, steps, caller } => {
                 return json(driver.run(*group, *steps, caller).await.map_err(Fault::refused)?);
             }
+            Method::StartDescribe { group, lead, caller } => {
+                return json(driver.describe(*group, *lead, caller).await.map_err(Fault::refused)?);
+            }
             Method::StartWorkflow { group, workflow, caller } => {
                 return json(
                     driver.run_workflow(*group, *workflow, caller).await.map_err(Fault::refused)?,

@@ -38,9 +38,10 @@ impl Cx<'_> {
             ToolCall::RunWorkflow(_) => {
                 return Err(Refusal::BadCall("you do not hold a turn".to_owned()));
             }
+            _ => return Err(Refusal::BadCall("only a lead has this tool".to_owned())),
         };
         self.touch(pane);
-        Ok(ToolReply { result: result.to_owned() })
+        Ok(result.into())
     }
 
     fn report(

@@ -22,7 +22,13 @@ impl Cx<'_> {
         let id = JobId(self.core.serial());
         self.run.jobs.insert(id, None);
         let project = self.core.spec.project.clone();
-        self.act(Action::Work(Box::new(WorkOrder { id, run: self.run.id, project, job })));
+        self.act(Action::Work(Box::new(WorkOrder {
+            id,
+            run: self.run.id,
+            workspace: self.core.id.into(),
+            project,
+            job,
+        })));
         id
     }
 

@@ -98,7 +98,7 @@ impl Call {
         quote(&match &self.intent {
             Intent::Command(text) => text.clone(),
             Intent::Read(paths) | Intent::Edit(paths) => format!("{} {}", self.tool, list(paths)),
-            Intent::Harmless | Intent::Foreign => self.tool.clone(),
+            Intent::Harmless | Intent::Delegate | Intent::Foreign => self.tool.clone(),
         })
     }
 }

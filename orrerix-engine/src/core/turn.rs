@@ -145,7 +145,8 @@ impl Cx<'_> {
                     instructions: match role {
                         PaneRole::Step => roles::step_instructions(rights),
                         _ => roles::instructions(rights),
-                    },
+                    }
+                    .to_owned(),
                     documents: self.core.documents_of(self.run.id),
                     brief: Some(self.delivery(pane, text)),
                 };

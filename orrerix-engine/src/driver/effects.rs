@@ -42,20 +42,23 @@ impl RunLoop {
                     }
                 }
                 Action::Work(order) => {
-                    let (workspaces, before) =
-                        (self.ports.workspaces.clone(), active.last_job.take());
+                    let (workspaces, place) = (self.ports.workspaces.clone(), order.workspace);
+                    let before = active.last_jobs.remove(&place);
                     active.jobs_running += 1;
-                    active.last_job = Some(tokio::spawn(async move {
-                        if let Some(before) = before {
-                            let _ = before.await;
-                        }
-                        let WorkOrder { run, id, .. } = *order;
-                        // In a task of its own, an adapter's panic holds one run and hangs none.
-                        let job =
-                            tokio::spawn(async move { workspaces.work(*order, caller).await });
-                        let result = job.await.unwrap_or_else(|why| Err(why.to_string()));
-                        line.tell(Event::Worked(run, id, Box::new(result)));
-                    }));
+                    active.last_jobs.insert(
+                        place,
+                        tokio::spawn(async move {
+                            if let Some(before) = before {
+                                let _ = before.await;
+                            }
+                            let WorkOrder { run, id, .. } = *order;
+                            // In a task of its own, an adapter's panic holds one run and hangs none.
+                            let job =
+                                tokio::spawn(async move { workspaces.work(*order, caller).await });
+                            let result = job.await.unwrap_or_else(|why| Err(why.to_string()));
+                            line.tell(Event::Worked(run, id, Box::new(result)));
+                        }),
+                    );
                 }
                 Action::Write(errand, document) => self.write(errand, document).await,
                 Action::Announce(errand, notice) => {

@@ -9,8 +9,8 @@ use tokio::sync::{mpsc, oneshot, watch};
 use super::run_loop::{Envelope, Message, RunLoop};
 use super::{Caller, Cursor, Error, Ports, RunFilter};
 use crate::{
-    Control, Entry, Event, GroupId, GroupSpec, Refusal, Reply, RunId, RunView, StepsSpec,
-    WorkflowSpec,
+    Control, DescribeSpec, Entry, Event, GroupId, GroupSpec, Refusal, Reply, RunId, RunView,
+    StepsSpec, WorkflowSpec,
 };
 
 /// How many journal entries one [`Update`] carries.
@@ -104,6 +104,20 @@ impl Driver {
             }
         }
         self.begin(group, Event::Start(Box::new(steps)), caller).await
+    }
+
+    /// Opens a lead in a new group, and returns once that is stored. One that is idle is closed
+    /// after a few seconds unless it is [shown](Self::show).
+    ///
+    /// # Errors
+    /// If the store fails.
+    pub async fn describe(
+        &self,
+        group: GroupSpec,
+        lead: DescribeSpec,
+        caller: Caller,
+    ) -> Result<RunId, Error> {
+        self.begin(group, Event::StartDescribe(Box::new(lead)), caller).await
     }
 
     /// Starts a workflow in a new group, and returns once that is stored.

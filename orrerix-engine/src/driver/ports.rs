@@ -132,8 +132,8 @@ pub trait Agents: Send + Sync {
 /// Branches, worktrees and snapshots.
 #[async_trait]
 pub trait Workspaces: Send + Sync {
-    /// Does a job. The driver gives each group's jobs one at a time, in order; jobs of different
-    /// groups run together, also in one repository.
+    /// Does a job. The driver gives each workspace's jobs one at a time, in order; jobs of different
+    /// workspaces run together, also in one repository.
     async fn work(&self, order: WorkOrder, caller: Arc<Caller>) -> JobResult;
 }
 

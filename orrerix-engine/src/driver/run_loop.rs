@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use super::{Caller, Commit, Error, Ports};
 use crate::{
     Action, Document, Entry, ErrandId, Event, Group, GroupId, GroupSpec, JobId, RecordKey, Reply,
-    RequestId, RunId, RunView,
+    RequestId, RunId, RunView, WorkspaceId,
 };
 
 /// How many messages may share one commit.
@@ -56,8 +56,8 @@ pub(super) struct Active {
     group: Option<Group>,
     pub(super) caller: Option<Arc<Caller>>,
     viewers: usize,
-    /// Its newest job. The next one waits for it.
-    pub(super) last_job: Option<JoinHandle<()>>,
+    /// The newest job of each workspace. The next one there waits for it.
+    pub(super) last_jobs: BTreeMap<WorkspaceId, JoinHandle<()>>,
     pub(super) jobs_running: usize,
     pub(super) awaiting_job: BTreeMap<JobId, Responder>,
     pub(super) awaiting_verdict: BTreeMap<(RunId, RequestId), Responder>,

@@ -27,7 +27,7 @@ impl Group {
             }
             Control::Close { pane } => self.change(pass, run, |cx, _| cx.close_by_hand(pane))?,
             Control::Dismiss => self.change(pass, run, |cx, _| dismiss(cx))?,
-            Control::Applied => {
+            Control::Applied { .. } => {
                 let work = self.view(run, pass.now).and_then(|mut view| view.work.rounds.pop());
                 self.change(pass, run, |cx, _| dismiss(cx))?;
                 self.core.ledger.applied = work;
@@ -93,18 +93,24 @@ fn steer(cx: &mut Cx<'_>, flow: &mut dyn Conduct, control: Control) -> Result<()
         Control::Stop => cx.end(RunState::Stopped, None),
         Control::Note { text } => flow.note(cx, &text)?,
         Control::Hand { to } => flow.hand(cx, to)?,
-        Control::Approve { request } => cx.answer(request, true, None)?,
+        Control::Approve { request, .. } => cx.answer(request, true, None)?,
         Control::Reject { request, why } => cx.answer(request, false, why.as_ref())?,
         Control::Mode { mode } => {
             cx.core.ledger.mode = mode;
             cx.record(Fact::Mode { mode });
         }
+        Control::CloseHelper { .. }
+        | Control::Say { .. }
+        | Control::Plan { .. }
+        | Control::AutoContinue { .. }
+        | Control::Offer { .. }
+        | Control::Reopen { .. } => return Err(Refusal::NotNow("this run has no lead".to_owned())),
         Control::FollowUp { .. }
         | Control::Retry
         | Control::Restore { .. }
         | Control::Close { .. }
         | Control::Dismiss
-        | Control::Applied
+        | Control::Applied { .. }
         | Control::Cleaned => {}
     }
     Ok(())

@@ -115,6 +115,9 @@ impl Group {
                 let flow = Flow::Steps(Box::new(Steps::new(&mut self.core, *spec)));
                 return self.start(pass, task.as_str(), bounds, flow);
             }
+            Event::StartDescribe(_) => {
+                return Err(Refusal::NotNow("this build cannot open a lead".to_owned()));
+            }
             Event::StartWorkflow(spec) => {
                 self.ensure_room()?;
                 let (task, bounds) = (spec.task(), spec.bounds());

@@ -32,7 +32,10 @@ const FOREIGN: &str = "use a tool that orrerix does not know";
 #[non_exhaustive]
 pub enum Intent {
     /// It touches no file and runs nothing: our own tools, a to-do list, a web search.
+    /// Saving to the CLI's own memory, outside the workspace, counts as this too.
     Harmless,
+    /// It starts one of the CLI's own subagents, whose calls are judged one by one.
+    Delegate,
     /// It reads or searches these paths, which are absolute and have their links resolved.
     Read(Vec<FsPath>),
     /// It writes or removes these paths, which are absolute and have their links resolved.
@@ -100,7 +103,7 @@ pub(crate) fn judge(attempt: &Attempt, standing: &Standing<'_>) -> Ruling {
         paths.iter().map(|path| effect(tidy(path))).collect()
     };
     let (effects, plainly) = match &attempt.intent {
-        Intent::Harmless => return Ruling::Allow,
+        Intent::Harmless | Intent::Delegate => return Ruling::Allow,
         Intent::Read(paths) => (each(paths, Effect::Search), "read files"),
         // An edit that names no file is still an edit.
         Intent::Edit(paths) if paths.is_empty() => {

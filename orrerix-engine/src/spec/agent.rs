@@ -19,6 +19,8 @@ words! {
         Worker = "worker",
         /// Reads the work and runs its tests. It edits nothing.
         Reviewer = "reviewer",
+        /// Is told the task, and has helpers do it. It edits nothing.
+        Lead = "lead",
     }
 }
 

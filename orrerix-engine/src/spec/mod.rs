@@ -1,6 +1,7 @@
 //! What a person asks for. Every type here is valid by construction, also when deserialised.
 
 mod agent;
+mod describe;
 mod limits;
 mod options;
 mod workflow;
@@ -9,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::agent::{AgentSpec, CliName, Effort, ModelName, Role, SessionId};
+pub use self::describe::{Attendance, AutoContinue, DescribeSpec};
 pub use self::limits::{Bounds, Limits, MaxAgents, OnLimit, Rounds, TimeBound, TimeLimit};
 pub use self::options::{Preset, RunOptions, StartMode};
 pub use self::workflow::{Profile, WorkflowSpec};

@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentSpec, ApprovalMode, Bounds, CliName, CommandLine, Effort, GroupSpec, Invalid, Limits,
-    MaxAgents, OnLimit, Recipe, Rounds, StepSpec, StepsSpec, Task, TimeBound, TimeLimit,
+    AgentSpec, ApprovalMode, Attendance, AutoContinue, Bounds, CliName, CommandLine, DescribeSpec,
+    Effort, GroupSpec, Invalid, Limits, MaxAgents, OnLimit, Profile, Recipe, Rounds, StepSpec,
+    StepsSpec, Task, TimeBound, TimeLimit,
 };
 use crate::Project;
 use crate::textual::words;
@@ -40,7 +41,7 @@ pub struct Preset {
 
 macro_rules! options {
     ($($(#[$meta:meta])* $field:ident: $type:ty,)+) => {
-        /// Choices for a Steps run, any of which may be left out. Flags, a form and the user's
+        /// Choices for a run, any of which may be left out. Flags, a form and the user's
         /// defaults all have this shape, and [`RunOptions::over`] lays one on another.
         #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         #[serde(default, deny_unknown_fields)]
@@ -73,7 +74,7 @@ options! {
     check: Vec<CommandLine>,
     /// How long one check or set-up command may take.
     check_timeout: TimeLimit,
-    /// The agent for each step that names none, as `CLI` or `CLI:MODEL`.
+    /// The lead, and the agent for each step that names none, as `CLI` or `CLI:MODEL`.
     #[serde(with = "written")]
     #[schemars(with = "Option<String>")]
     cli: AgentSpec,
@@ -200,8 +201,36 @@ impl RunOptions {
         }
     }
 
-    /// Fills in everything else. A step with no CLI runs on the worker's, and a worker with none
-    /// on `fallback`. Checks chosen here replace those of the project's `recipe`.
+    /// What each task may spend, which always has a time bound.
+    fn task_bounds(&self) -> Bounds {
+        Bounds { time: Some(self.time_bound.unwrap_or_default()), ..self.bounds() }
+    }
+
+    /// Checks chosen here replace those of the project.
+    fn recipe(&self, project: Recipe) -> Recipe {
+        Recipe {
+            checks: self.check.clone().unwrap_or(project.checks),
+            time_limit: self.check_timeout.unwrap_or(project.time_limit),
+            ..project
+        }
+    }
+
+    /// The planning, working and reviewing steps. One that names no CLI runs on `usual`.
+    fn steps(self, usual: &AgentSpec) -> [StepSpec; 3] {
+        let chosen = self.spread();
+        [
+            (chosen.plan_cli, chosen.plan_effort, chosen.plan_instructions),
+            (chosen.work_cli, chosen.work_effort, chosen.work_instructions),
+            (chosen.review_cli, chosen.review_effort, chosen.review_instructions),
+        ]
+        .map(|(agent, effort, instructions)| StepSpec {
+            agent: AgentSpec { effort, ..agent.unwrap_or_else(|| usual.clone()) },
+            instructions: instructions.unwrap_or_default(),
+        })
+    }
+
+    /// Fills in everything else for a Steps run. A step with no CLI runs on the worker's, and a
+    /// worker with none on `fallback`. Checks chosen here replace those of the project's `recipe`.
     ///
     /// # Errors
     /// If the worker has no CLI and there is no `fallback`.
@@ -212,32 +241,56 @@ impl RunOptions {
         recipe: Recipe,
         fallback: Option<CliName>,
     ) -> Result<(GroupSpec, StepsSpec), Invalid> {
-        let (group, bounds) = (self.group(project), self.bounds());
-        let chosen = self.spread();
-        let worker = chosen.work_cli.or(fallback.map(AgentSpec::from));
+        let worker = self.work_cli.clone().or(self.cli.clone()).or(fallback.map(AgentSpec::from));
         let worker = worker.ok_or_else(|| Invalid::new("no agent CLI is named for the work"))?;
-        let step = |agent: Option<AgentSpec>, effort, instructions: Option<String>| StepSpec {
-            agent: AgentSpec { effort, ..agent.unwrap_or_else(|| worker.clone()) },
-            instructions: instructions.unwrap_or_default(),
-        };
         let approve_plan =
-            chosen.approve_plan == Some(true) || chosen.approval_mode == Some(StartMode::Plan);
+            self.approve_plan == Some(true) || self.approval_mode == Some(StartMode::Plan);
+        let [plan, work, review] = self.clone().steps(&worker);
         let steps = StepsSpec {
             task,
-            plan: (approve_plan || chosen.plan == Some(true))
-                .then(|| step(chosen.plan_cli, chosen.plan_effort, chosen.plan_instructions)),
+            plan: (approve_plan || self.plan == Some(true)).then_some(plan),
             approve_plan,
-            work: step(None, chosen.work_effort, chosen.work_instructions),
-            review: (chosen.no_review != Some(true))
-                .then(|| step(chosen.review_cli, chosen.review_effort, chosen.review_instructions)),
-            rounds: chosen.rounds.unwrap_or_default(),
-            bounds: Bounds { time: bounds.time.or(Some(TimeBound::default())), ..bounds },
-            recipe: Recipe {
-                checks: chosen.check.unwrap_or(recipe.checks),
-                time_limit: chosen.check_timeout.unwrap_or(recipe.time_limit),
-                ..recipe
-            },
+            work,
+            review: (self.no_review != Some(true)).then_some(review),
+            rounds: self.rounds.unwrap_or_default(),
+            bounds: self.task_bounds(),
+            recipe: self.recipe(recipe),
         };
-        Ok((group, steps))
+        Ok((self.group(project), steps))
+    }
+
+    /// The same for a Describe it run, which is headless if it has a `task`. The lead runs on
+    /// `cli`, or else on the worker's or on `fallback`. It has the built-in profiles and no
+    /// workflows.
+    ///
+    /// # Errors
+    /// If the lead has no CLI and there is no `fallback`.
+    pub fn describe(
+        self,
+        task: Option<Task>,
+        project: Project,
+        recipe: Recipe,
+        fallback: Option<CliName>,
+    ) -> Result<(GroupSpec, DescribeSpec), Invalid> {
+        let lead = self.cli.clone().or(self.work_cli.clone()).or(fallback.map(AgentSpec::from));
+        let lead = lead.ok_or_else(|| Invalid::new("no agent CLI is named for the lead"))?;
+        let lead = AgentSpec { effort: self.effort.clone(), ..lead };
+        let [plan, work, review] = self.clone().steps(&lead);
+        let spec = DescribeSpec {
+            attendance: if task.is_some() { Attendance::Headless } else { Attendance::Pane },
+            task,
+            plan,
+            work,
+            review,
+            profiles: Profile::built_in(&lead),
+            lead,
+            library: Vec::new(),
+            rounds: self.rounds.unwrap_or_default(),
+            bounds: self.task_bounds(),
+            recipe: self.recipe(recipe),
+            planning: self.approval_mode == Some(StartMode::Plan),
+            auto_continue: AutoContinue::default(),
+        };
+        Ok((self.group(project), spec))
     }
 }

@@ -109,6 +109,14 @@ impl Files {
                 };
                 JobOutput::Prepared { workspace, rebuilt, remarks: Vec::new() }
             }
+            Job::FindBase { name } => {
+                let mut base = order.project.base.clone();
+                base.iter_mut().zip(name).for_each(|(base, name)| base.name.clone_from(name));
+                JobOutput::Base(base)
+            }
+            Job::SavePlan { name, .. } => JobOutput::PlanSaved(
+                order.project.root.join(format!(".orrerix/plans/{name}.md")).into(),
+            ),
             _ if self.lost => return Err("the worktree is gone".to_owned()),
             Job::Snapshot { previous, .. } => {
                 let since_base = self.changes_since(&tree_id(0))?;

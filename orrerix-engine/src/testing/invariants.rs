@@ -274,7 +274,7 @@ impl World {
         let controls = [
             (ControlKind::Pause, Control::Pause),
             (ControlKind::Resume, Control::Resume { agent: None }),
-            (ControlKind::Answer, Control::Approve { request }),
+            (ControlKind::Answer, Control::Approve { request, fresh: false }),
             (ControlKind::HandToWorker, Control::Hand { to: HandTo::Worker }),
             (ControlKind::HandToReviewer, Control::Hand { to: HandTo::Reviewer }),
             (ControlKind::Stop, Control::Stop),

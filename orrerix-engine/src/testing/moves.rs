@@ -122,7 +122,7 @@ fn controls() -> impl Strategy<Value = Control> {
         Control::Hand { to: HandTo::Worker },
         Control::Hand { to: HandTo::Reviewer },
         Control::Close { pane: None },
-        Control::Approve { request: None },
+        Control::Approve { request: None, fresh: false },
         Control::Reject { request: None, why: None },
         Control::Mode { mode: ApprovalMode::Default },
         Control::FollowUp { task: literal("More") },
@@ -227,7 +227,7 @@ impl World {
         }
         let control = match view.requests.first() {
             _ if view.controls.contains(&ControlKind::Resume) => Control::Resume { agent: None },
-            Some(request) => Control::Approve { request: Some(request.id) },
+            Some(request) => Control::Approve { request: Some(request.id), fresh: false },
             None => {
                 for pane in view.panes.iter().filter(|pane| pane.asking) {
                     let _ = self.send(Event::Signal(pane.id, Signal::DialogClosed));

@@ -37,7 +37,7 @@ impl Order {
             self.approved.clear();
             self.over.clone_from(&self.completed);
         }
-        if let (Event::Control(_, Control::Approve { request }), Ok(_)) =
+        if let (Event::Control(_, Control::Approve { request, .. }), Ok(_)) =
             (&step.event, &step.outcome.reply)
         {
             let mut open = was.into_iter().flat_map(|was| &was.requests);

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-const APPROVE: Control = Control::Approve { request: None };
+const APPROVE: Control = Control::Approve { request: None, fresh: false };
 const ALLOWED: Reply = Reply::Verdict(Verdict::Allow);
 
 fn edit(run: &mut Run, role: Role, file: &str) -> Reply {

@@ -22,7 +22,7 @@ fn briefs_in_a_repository() {
     run.report(Planner, Done, "Rewrite it all.").unwrap();
     run.control(Control::Reject { request: None, why: "Too much.".parse().ok() }).unwrap();
     run.report(Planner, Done, "Trim the name.").unwrap();
-    run.control(Control::Approve { request: None }).unwrap();
+    run.control(Control::Approve { request: None, fresh: false }).unwrap();
     run.work("Trimmed it.");
     run.end_command(2, "test login ... FAILED");
     run.note("Mind the old API.");
@@ -66,7 +66,7 @@ fn standing_instructions_and_tools() {
     for role in Role::ALL {
         let mut tools = serde_json::to_value(ToolSpec::of((*role).into())).unwrap();
         tools.sort_all_objects();
-        let instructions = run.launches(*role)[0].instructions;
+        let instructions = run.launches(*role)[0].instructions.clone();
         assert_snapshot!(format!("{role}_standing"), format!("{instructions}\n\n{tools:#}"));
     }
 }

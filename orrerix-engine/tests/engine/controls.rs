@@ -115,7 +115,7 @@ fn a_plan_waits_for_approval_and_resume_is_no_approval() {
     assert_eq!(&**run.documents()["plan.md"], "Trim the name.");
 
     run.pause();
-    run.control(Control::Approve { request: None }).unwrap();
+    run.control(Control::Approve { request: None, fresh: false }).unwrap();
     assert_eq!((run.pane(Worker), run.state()), (None, RunState::Held), "it goes on unless paused");
     run.resume();
     assert_has(&run.last_text(Worker), "Trim the name.");

@@ -149,7 +149,10 @@ async fn an_attempt_waits_for_the_person_and_is_denied_when_the_driver_goes() {
     };
     let first = attempt();
     assert_eq!(rig.hold(run).await, Some(HoldReason::Approval));
-    rig.driver.control(run, Control::Approve { request: None }, Caller::default()).await.unwrap();
+    rig.driver
+        .control(run, Control::Approve { request: None, fresh: false }, Caller::default())
+        .await
+        .unwrap();
     assert_eq!(first.await.unwrap(), Verdict::Allow);
 
     let second = attempt();

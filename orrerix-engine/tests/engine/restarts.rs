@@ -73,7 +73,7 @@ fn a_gate_stays_shut_through_a_crash_and_any_number_of_resumes() {
         run.control(Control::Resume { agent: None }).unwrap_err();
     }
     assert_eq!(run.pane(Worker), None);
-    run.control(Control::Approve { request: None }).unwrap();
+    run.control(Control::Approve { request: None, fresh: false }).unwrap();
     assert!(run.is_open(Worker));
 }
 

@@ -116,7 +116,7 @@ fn a_gate_two_reviews_and_a_report() {
         step("report", json!({ "input_from": ["left", "test"], "result_schema": { "type": "object" } })),
     ]}));
     assert_eq!(run.held_on(HoldReason::Gate), "Review src/{{x}}?");
-    run.control(Control::Approve { request: None }).unwrap();
+    run.control(Control::Approve { request: None, fresh: false }).unwrap();
     run.completes("inspect");
     assert_eq!(run.chip(), "workflow 1/5 · running");
     assert_lacks(run.briefs("right")[0], "Answer of inspect.");
@@ -190,7 +190,7 @@ fn a_gate_blocks_only_its_own_step_and_stops_the_clock_once_nothing_else_moves()
     run.wait(Span::minutes(600));
     run.held_on(HoldReason::Gate);
     assert_eq!(run.announced().len(), 1);
-    run.control(Control::Approve { request: None }).unwrap();
+    run.control(Control::Approve { request: None, fresh: false }).unwrap();
     run.wait(Span::seconds(39));
     run.pause();
     run.wait(Span::minutes(600));

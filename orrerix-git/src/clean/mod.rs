@@ -143,7 +143,7 @@ impl GitWorkspaces {
         if is_live(view) {
             return Err(Error::Live);
         }
-        let _turn = self.lock(view.id.group)?;
+        let _turn = self.lock(view.workspace_id())?;
         let removed = match self.remains(view, env)? {
             Some(remains) if force => remains.remove(true)?,
             Some(remains) => match remains.reason()? {
@@ -152,7 +152,7 @@ impl GitWorkspaces {
             },
             None => Removed::default(),
         };
-        files::remove_all(&self.lock_path(view.id.group))?;
+        files::remove_all(&self.lock_path(view.workspace_id()))?;
         Ok(removed)
     }
 
@@ -167,12 +167,20 @@ impl GitWorkspaces {
         if let Some(orphan) = Orphan::find(view) {
             return Ok(Some(Box::new(orphan)));
         }
-        Ok(match self.home(&view.project, view.id.group, env)? {
+        Ok(match self.home(&view.project, view.workspace_id(), env)? {
             Home::Repository(project) => {
                 Worktree::find(*project, view)?.map(|it| Box::new(it) as _)
             }
             Home::Plain(folder) => Snapshots::find(folder, view).map(|it| Box::new(it) as _),
         })
+    }
+}
+
+/// Tells the last snapshot of this workspace from those of other runs and workspaces.
+fn kept_name(view: &RunView) -> String {
+    match view.work.number {
+        0 => view.id.to_string(),
+        _ => view.workspace_id().to_string(),
     }
 }
 
@@ -183,7 +191,7 @@ fn keep<'a>(
     mut parents: Vec<CommitId>,
     trees: impl IntoIterator<Item = &'a TreeId>,
 ) -> Result<String> {
-    let reference = format!("refs/orrerix/kept/{}", view.id);
+    let reference = format!("refs/orrerix/kept/{}", kept_name(view));
     // A removal that broke off may have kept more than is left to keep now.
     parents.extend(repo.commit(&reference)?);
     let message = format!("Snapshot of run {}: {}", view.id, view.title);
@@ -199,6 +207,6 @@ fn keep<'a>(
 
 fn drop_snapshots(repo: &Repo<'_>, view: &RunView) -> Result<()> {
     let call = repo.call("for-each-ref").arg("--format=delete %(refname)");
-    let orders = call.arg(crate::site::snapshot_refs(view.id.group)).run()?;
+    let orders = call.arg(crate::site::snapshot_refs(view.workspace_id())).run()?;
     repo.call("update-ref").arg("--stdin").input(orders).run().map(drop)
 }

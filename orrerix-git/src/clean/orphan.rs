@@ -21,7 +21,7 @@ impl<'a> Orphan<'a> {
             view.work.workspace.as_ref().is_some_and(|workspace| {
                 workspace.dir.join(".git").is_file()
                     && project.linked(&workspace.dir).is_none()
-                    && !crate::claim::notes(&project.common, view.id.group).exists()
+                    && !crate::claim::notes(&project.common, view.workspace_id()).exists()
             })
         });
         lost.then_some(Self(view))
@@ -53,7 +53,7 @@ impl Remains for Orphan<'_> {
         }
         dir.parent().into_iter().for_each(remove_place);
         remarks.extend(workspace.branch.iter().map(|branch| {
-            let refs = snapshot_refs(view.id.group);
+            let refs = snapshot_refs(view.workspace_id());
             format!("if the repository still exists, it keeps the branch {branch} and {refs}*")
         }));
         Ok(Removed { remarks, ..Removed::default() })

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use orrerix_engine::{Base, CommitId, RunView, TreeId};
 
-use super::{Kept, Reason, Remains, Removed, drop_snapshots, keep};
+use super::{Kept, Reason, Remains, Removed, drop_snapshots, keep, kept_name};
 use crate::claim::{self, Claim, Stage, lock_repository};
 use crate::compare::differences;
 use crate::error::{Paths, Result, shell_word};
@@ -29,10 +29,10 @@ pub(super) struct Worktree<'a> {
 impl<'a> Worktree<'a> {
     /// The claim decides, since a run may have ended before its worktree was reported to it.
     pub(super) fn find(project: Repo<'a>, view: &'a RunView) -> Result<Option<Self>> {
-        let claim = Claim::load(&claim::notes(&project.at.common, view.id.group))?;
+        let claim = Claim::load(&claim::notes(&project.at.common, view.workspace_id()))?;
         let Some((claim, base)) = claim.zip(view.project.base.as_ref()) else { return Ok(None) };
         let git_dir = project.at.registration(&claim.dir);
-        let site = worktree::site(&project, view.id.group, &claim.dir)?;
+        let site = worktree::site(&project, view.workspace_id(), &claim.dir)?;
         Ok(Some(Self { project, view, base, claim, git_dir, site }))
     }
 
@@ -104,7 +104,8 @@ impl<'a> Worktree<'a> {
             trees.push(self.project.tree_of(tips.first().unwrap_or(&self.base.commit))?);
         }
         let reference = keep(&self.project, self.view, tips, &trees)?;
-        let (root, branch) = (shell_word(&self.project.at.dir), format!("kept-{}", self.view.id));
+        let (root, branch) =
+            (shell_word(&self.project.at.dir), format!("kept-{}", kept_name(self.view)));
         Ok(Kept { command: format!("git -C {root} branch {branch} {reference}"), reference })
     }
 }
@@ -139,7 +140,7 @@ impl Remains for Worktree<'_> {
         let tip = project.commit(&self.branch())?;
         let kept = keep.then(|| self.keep_last_snapshot()).transpose()?;
         let mut removed = Removed { kept, ..Removed::default() };
-        let notes = claim::notes(&project.at.common, self.view.id.group);
+        let notes = claim::notes(&project.at.common, self.view.workspace_id());
         // If this breaks off, what is left of the files must not be taken for work.
         self.claim.clone().save(&notes, Stage::Named)?;
         if self.is_disowned() {

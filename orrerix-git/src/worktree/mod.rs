@@ -9,7 +9,7 @@ mod submodules;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use orrerix_engine::{Base, GroupId, JobId, JobOutput, TreeId, Workspace};
+use orrerix_engine::{Base, JobId, JobOutput, TreeId, Workspace, WorkspaceId};
 
 use crate::claim::{self, Claim, Stage, lock_repository};
 use crate::discover::is_git_dir;
@@ -22,22 +22,26 @@ use crate::site::Site;
 pub(crate) use self::place::remove_place;
 pub(crate) use self::submodules::links;
 
-/// The worktree of `group` at `dir`, if it stands.
-pub(crate) fn site<'a>(project: &Repo<'a>, group: GroupId, dir: &Path) -> Result<Option<Site<'a>>> {
-    let notes = claim::notes(&project.at.common, group);
+/// The worktree `id` at `dir`, if it stands.
+pub(crate) fn site<'a>(
+    project: &Repo<'a>,
+    id: WorkspaceId,
+    dir: &Path,
+) -> Result<Option<Site<'a>>> {
+    let notes = claim::notes(&project.at.common, id);
     // Files that are only partly checked out would look like work that deletes the rest.
     if Claim::load(&notes)?.is_some_and(|claim| claim.stage == Stage::Named) {
         return Ok(None);
     }
     let repo = project.at.linked(dir).map(|at| Repo::new(project.git.clone(), at));
-    repo.map(|repo| Site::new(repo, group, notes, Scope::default())).transpose()
+    repo.map(|repo| Site::new(repo, id, notes, Scope::default())).transpose()
 }
 
 /// An order to make a worktree, or to see that it stands.
 pub(crate) struct Preparation<'a> {
     pub(crate) project: &'a Repo<'a>,
     pub(crate) base: &'a Base,
-    pub(crate) group: GroupId,
+    pub(crate) id: WorkspaceId,
     pub(crate) job: JobId,
     pub(crate) name: &'a str,
     pub(crate) copy: &'a [String],
@@ -47,7 +51,7 @@ pub(crate) struct Preparation<'a> {
 
 impl<'a> Preparation<'a> {
     fn notes(&self) -> PathBuf {
-        claim::notes(&self.project.at.common, self.group)
+        claim::notes(&self.project.at.common, self.id)
     }
 
     pub(crate) fn carry_out(&self) -> Result<JobOutput> {
@@ -57,7 +61,7 @@ impl<'a> Preparation<'a> {
         let at =
             self.project.at.linked(&claim.dir).ok_or_else(|| Error::Gone(claim.dir.clone()))?;
         let repo = Repo::new(self.project.git.clone(), at);
-        let mut site = Site::new(repo, self.group, self.notes(), Scope::default())?;
+        let mut site = Site::new(repo, self.id, self.notes(), Scope::default())?;
         let base_tree = match self.known.and_then(|known| known.base_tree.clone()) {
             Some(tree) => tree,
             None => site.repo.tree_of(&self.base.commit)?,

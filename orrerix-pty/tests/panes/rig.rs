@@ -57,7 +57,7 @@ impl Link for Recorder {
             return Err(Refusal::NotYourTurn.into());
         }
         let _ = self.0.send(Told::Call(call));
-        Ok(ToolReply { result: "Taken.".to_owned() })
+        Ok("Taken.".into())
     }
 
     async fn attempt(&self, attempt: Attempt) -> Verdict {
@@ -80,7 +80,7 @@ pub(crate) fn agent(cli: &str, brief: Option<&str>) -> AgentLaunch {
         role: Role::Worker,
         agent: cli.parse().unwrap(),
         session: None,
-        instructions: "Work well.",
+        instructions: "Work well.".to_owned(),
         documents: "/nowhere".into(),
         brief: brief.map(|text| delivery(1, text)),
     }

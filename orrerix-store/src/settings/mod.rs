@@ -3,6 +3,9 @@
 mod project;
 mod user;
 
+use std::num::NonZeroU8;
+
+use orrerix_engine::AutoContinue;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -18,18 +21,18 @@ const LIMIT_MIB: u64 = 1;
 )]
 #[serde(try_from = "i64")]
 #[schemars(extend("minimum" = 1, "maximum" = 255))]
-pub struct Continuations(u8);
+pub struct Continuations(NonZeroU8);
 
 impl Continuations {
     /// The number itself.
-    pub const fn get(self) -> u8 {
+    pub const fn get(self) -> NonZeroU8 {
         self.0
     }
 }
 
 impl Default for Continuations {
     fn default() -> Self {
-        Self(8)
+        Self(AutoContinue::default().limit)
     }
 }
 
@@ -37,7 +40,7 @@ impl TryFrom<i64> for Continuations {
     type Error = String;
 
     fn try_from(count: i64) -> Result<Self, String> {
-        let valid = u8::try_from(count).ok().filter(|count| *count > 0);
+        let valid = u8::try_from(count).ok().and_then(NonZeroU8::new);
         valid.map(Self).ok_or_else(|| format!("{count} is out of range; choose 1 to 255 attempts"))
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use orrerix_engine::driver::CliSettings;
-use orrerix_engine::{CliName, Effort, ModelName, Role, RunOptions, StartMode};
+use orrerix_engine::{
+    AgentSpec, AutoContinue, CliName, Effort, ModelName, Role, RunOptions, StartMode,
+};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
-use super::{Continuations, LIMIT_MIB};
+use super::{Continuations, LIMIT_MIB, ProjectSettings};
 use crate::{Home, Result, text_file};
 
 /// A user's settings. Its JSON schema is that of their `config.toml`.
@@ -79,7 +81,18 @@ pub struct Profile {
     /// Added to the instructions of its role.
     pub instructions: String,
     /// What it may do.
+    #[serde(deserialize_with = "helper_role")]
+    #[schemars(with = "Option<String>", extend("enum" = ["planner", "worker", "reviewer"]))]
     pub role: Option<Role>,
+}
+
+fn helper_role<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Role>, D::Error> {
+    let word = String::deserialize(from)?;
+    let role = word.parse().ok().filter(|role| *role != Role::Lead).map(Some);
+    let mend = "choose planner, worker or reviewer";
+    role.ok_or_else(|| {
+        serde::de::Error::custom(format!("`{word}` is no role of a profile; {mend}"))
+    })
 }
 
 /// The `[observe]` table.
@@ -115,6 +128,37 @@ impl Settings {
     /// If the file cannot be read, is larger than 1 MiB, or holds an unknown key or a wrong value.
     pub fn load(home: &Home) -> Result<Self> {
         text_file::read_toml(&home.config_file(), LIMIT_MIB, misplaced)
+    }
+
+    /// The built-in profiles on a run's own agent, and over them the user's.
+    pub fn profiles(&self, agent: Option<&AgentSpec>) -> BTreeMap<String, orrerix_engine::Profile> {
+        let mut profiles = agent.map(orrerix_engine::Profile::built_in).unwrap_or_default();
+        for (name, own) in &self.agent.subagent_profiles {
+            // A model or an effort of the run's CLI means nothing to another.
+            let same = agent.filter(|agent| own.cli.as_ref().is_none_or(|cli| *cli == agent.cli));
+            let Some(start) = same.cloned().or(own.cli.clone().map(AgentSpec::from)) else {
+                continue;
+            };
+            let (role, words) = profiles.remove(name).map(|it| (it.role, it.instructions)).unzip();
+            let profile = orrerix_engine::Profile {
+                role: own.role.or(role).unwrap_or(Role::Planner),
+                agent: AgentSpec {
+                    model: own.model.clone().or(start.model),
+                    effort: own.reasoning_effort.clone().or(start.effort),
+                    cli: start.cli,
+                },
+                instructions: [words.unwrap_or_default(), own.instructions.clone()].join("\n\n"),
+            };
+            profiles.insert(name.clone(), profile);
+        }
+        profiles
+    }
+
+    /// Whether a lead continues by itself in this project, and how often.
+    pub fn auto_continue(&self, project: &ProjectSettings) -> AutoContinue {
+        let limit = project.agent.max_auto_continuation_attempts;
+        let limit = limit.unwrap_or(self.agent.max_auto_continuation_attempts).get();
+        AutoContinue { on: self.agent.auto_continue, limit }
     }
 }
 

@@ -3,19 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use orrerix_engine::{
-    AgentSpec, CommandLine, FsPath, Profile, Project, Recipe, Role, RunId, StartMode, Task,
-    Workflow, WorkflowSpec,
+    AgentSpec, CommandLine, FsPath, Project, Recipe, RunId, StartMode, Task, Workflow, WorkflowSpec,
 };
-use orrerix_store::{Found, ProjectSettings, Settings, Source, Trust};
+use orrerix_store::{Found, ProjectSettings, Settings, Source};
 
 use crate::Result;
 use crate::args::WorkflowRun;
 use crate::client::Client;
 use crate::commands::follow::{self, Until};
-use crate::commands::run::{any_cli, no_cli};
 use crate::commands::trust;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::prepare::{any_cli, library, no_cli};
 use crate::protocol::Method;
 use crate::terminal::{keyboard, print};
 
@@ -43,7 +42,7 @@ pub(super) async fn run(context: &Context, args: WorkflowRun) -> Result {
     let mut remarks = Vec::new();
     let named = options.cli.clone().or_else(|| any_cli(&caller, &mut remarks).map(AgentSpec::from));
     let agent = named.map(|agent| AgentSpec { effort: options.effort.clone(), ..agent });
-    let profiles = profiles(&settings, agent.as_ref());
+    let profiles = settings.profiles(agent.as_ref());
     let recipe =
         if args.worktree { ProjectSettings::load(&root)?.recipe() } else { Recipe::default() };
     let (supplied, file) = supplied(context, &root, &found, &args.workflow)?;
@@ -55,16 +54,7 @@ pub(super) async fn run(context: &Context, args: WorkflowRun) -> Result {
     remarks.retain(|_| !clis.is_empty());
     trust::ensure_commands(context, &root, &supplied, file).await?;
 
-    // A step may start any workflow whose commands are the person's own, or trusted by them.
-    let mut library = Vec::new();
-    for Found { workflow, source, .. } in workflows.list().found {
-        let commands: Vec<_> =
-            workflow.commands().filter(|_| source == Source::Project).cloned().collect();
-        if commands.is_empty() || Trust::new(&context.home).untrusted(&root, &commands)?.is_empty()
-        {
-            library.push(workflow);
-        }
-    }
+    let library = library(context, &settings, &root)?;
     let workflow = Box::new(spec.with_library(library).set_up_by(recipe).within(options.bounds()));
     let group = options.group(project);
     let group = Box::new(if args.worktree { group } else { group.in_place() });
@@ -126,34 +116,6 @@ fn inputs(
     };
     given.insert(input.name.clone(), text.to_string());
     Ok(given)
-}
-
-/// The built-in profiles on the run's agent, and over them the user's own.
-fn profiles(settings: &Settings, agent: Option<&AgentSpec>) -> BTreeMap<String, Profile> {
-    let mut profiles = agent.map(Profile::built_in).unwrap_or_default();
-    for (name, own) in &settings.agent.subagent_profiles {
-        // A model or an effort of the run's CLI means nothing to another.
-        let same_cli = agent.filter(|agent| own.cli.as_ref().is_none_or(|cli| *cli == agent.cli));
-        let Some(start) = same_cli.cloned().or(own.cli.clone().map(AgentSpec::from)) else {
-            continue;
-        };
-        let built_in = profiles.remove(name);
-        let profile = Profile {
-            role: own.role.or(built_in.as_ref().map(|it| it.role)).unwrap_or(Role::Planner),
-            agent: AgentSpec {
-                model: own.model.clone().or(start.model),
-                effort: own.reasoning_effort.clone().or(start.effort),
-                cli: start.cli,
-            },
-            instructions: [
-                built_in.map(|it| it.instructions).unwrap_or_default(),
-                own.instructions.clone(),
-            ]
-            .join("\n\n"),
-        };
-        profiles.insert(name.clone(), profile);
-    }
-    profiles
 }
 
 /// The workflow's commands, if it is the repository that supplies them; and the file to name to

@@ -224,6 +224,7 @@ impl Steps {
             Role::Planner => self.planner.as_ref(),
             Role::Worker => Some(&self.worker),
             Role::Reviewer => self.reviewer.as_ref(),
+            Role::Lead => None,
         }
     }
 
@@ -232,6 +233,7 @@ impl Steps {
             Role::Planner => self.planner.as_mut(),
             Role::Worker => Some(&mut self.worker),
             Role::Reviewer => self.reviewer.as_mut(),
+            Role::Lead => None,
         }
     }
 

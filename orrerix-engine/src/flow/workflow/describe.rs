@@ -54,6 +54,7 @@ impl Runner {
             }
         };
         let last = plan.dependants.is_empty() && plan.scope == self.root.steps.start;
+        let needs = plan.needs.iter().filter_map(|need| core.steps.plan(*need));
         Some(StepView {
             id: plan.name.clone(),
             status,
@@ -61,6 +62,9 @@ impl Runner {
             answer,
             error,
             last,
+            needs: needs.map(|need| need.name.clone()).collect(),
+            round: plan.round,
+            pane: state.pane,
         })
     }
 }

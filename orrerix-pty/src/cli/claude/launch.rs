@@ -39,7 +39,7 @@ pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
     plan.args(["--mcp-config", &setup.write("mcp.json", servers.to_string())?]);
     plan.args(["--disallowedTools", &barred]);
     plan.args(["--settings", &setup.write("settings.json", settings(setup).to_string())?]);
-    plan.args(["--append-system-prompt-file", &setup.write("role.md", agent.instructions)?]);
+    plan.args(["--append-system-prompt-file", &setup.write("role.md", &agent.instructions)?]);
     plan.args(["--permission-mode", "manual", opening, &setup.session_or_new()]);
     plan.args(agent.agent.model.iter().flat_map(|model| ["--model", model.as_str()]));
     plan.args(agent.agent.effort.iter().flat_map(|effort| ["--effort", effort.as_str()]));

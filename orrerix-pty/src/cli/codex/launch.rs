@@ -49,7 +49,7 @@ pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
         set(&mut plan, "projects", table([trusted]));
     }
     let instructions = own_instructions(setup).map(|own| own + "\n\n").unwrap_or_default();
-    set(&mut plan, "developer_instructions", instructions + agent.instructions);
+    set(&mut plan, "developer_instructions", instructions + &agent.instructions);
     set(&mut plan, "check_for_update_on_startup", false);
     set(&mut plan, "agents.enabled", false);
     // What a model types into a command's terminal passes no hook.

@@ -154,7 +154,7 @@ fn write_instructions(setup: &Setup<'_>) -> Result<OsString, Error> {
             setup.folder
         )));
     }
-    setup.write("copilot/role/orrerix.instructions.md", setup.agent.instructions)?;
+    setup.write("copilot/role/orrerix.instructions.md", &setup.agent.instructions)?;
     let mut folders = OsString::from(format!("{}/copilot/role", setup.folder));
     if let Some(own) = setup.env.get(INSTRUCTIONS).filter(|own| !own.is_empty()) {
         folders.extend([",".as_ref(), own]);

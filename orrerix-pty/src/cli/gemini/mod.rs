@@ -129,7 +129,7 @@ fn write_extension(setup: &Setup<'_>, home: &Home) -> Result<(), Error> {
     });
     home.add_to_extension("gemini-extension.json", &manifest.to_string())?;
     home.add_to_extension("hooks/hooks.json", &json!({"hooks": hooks}).to_string())?;
-    home.add_to_extension("role.md", setup.agent.instructions)
+    home.add_to_extension("role.md", &setup.agent.instructions)
 }
 
 /// A session's transcript, and those of its subagents, which are in a folder beside it.

@@ -140,7 +140,7 @@ impl Cli for Opencode {
             "mcp": setup.mcp_args(),
             "tools": self.ours,
             "permission": permission,
-            "instructions": setup.write("orrerix.md", agent.instructions)?,
+            "instructions": setup.write("orrerix.md", &agent.instructions)?,
             "model": agent.agent.model.as_ref().map(model).transpose()?,
             "effort": agent.agent.effort,
             "session": agent.session,

@@ -1,14 +1,20 @@
 //! The tools through which an agent answers, defined once for every way of calling them.
 
+mod lead;
+mod offer;
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub use self::lead::{
+    Fanout, ProposePlan, SendInput, SpawnAgent, TaskDraft, WhichAgent, WriteTasks,
+};
+pub use self::offer::ToolSpec;
 use crate::textual::words;
-use crate::{Invalid, PaneRole};
+use crate::{HelperView, Invalid, PaneId, PaneRole, TaskView};
 
 words! {
     /// How an agent says that its turn came out.
@@ -77,6 +83,10 @@ pub struct RunWorkflow {
     /// reviewer, tester or edit), and `needs` and `input_from`, which list the ids of other steps.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub steps: Option<Vec<Map<String, Value>>>,
+    /// For a lead: the id of a helper in whose worktree to run. It is the newest worker's by
+    /// default.
+    #[serde(rename = "in", skip_serializing_if = "Option::is_none")]
+    pub within: Option<String>,
 }
 
 /// One call of one of the tools.
@@ -85,28 +95,59 @@ pub struct RunWorkflow {
 pub enum ToolCall {
     /// Ends the agent's turn.
     Report(Report),
-    /// Tells the person something, and holds the run until they have read it.
+    /// Tells the person something, and holds the run until they have read it. A helper's goes to
+    /// its lead.
     Message(Message),
-    /// Has a workflow run as part of the caller's own step.
+    /// Has a workflow run for a lead, or as part of the caller's own step.
     RunWorkflow(RunWorkflow),
+    /// Opens a helper.
+    SpawnAgent(SpawnAgent),
+    /// Opens several helpers, or none.
+    Fanout(Fanout),
+    /// Tells a helper something, or gives it more to do.
+    SendInput(SendInput),
+    /// Reads what a helper has last said.
+    GetOutput(WhichAgent),
+    /// Closes a helper.
+    CloseAgent(WhichAgent),
+    /// Lists the helpers.
+    ListAgents,
+    /// Puts a plan to the person.
+    ProposePlan(ProposePlan),
+    /// Replaces the checklist.
+    WriteTasks(WriteTasks),
+    /// Reads the checklist.
+    ReadTasks,
 }
 
-/// What a tool gives back to the agent that called it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// What a tool gives back to the agent that called it. `result` says all of it in words.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
 pub struct ToolReply {
     /// What happened, and what the agent should do now.
     pub result: String,
+    /// The helper or the workflow that the call started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// The helpers that the call started, listed or asked about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agents: Option<Vec<HelperView>>,
+    /// The checklist's goal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub goal: Option<String>,
+    /// The checklist's items.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tasks: Option<Vec<TaskView>>,
+    /// A pane whose screen the agent adapter is to add to `result`, if it has one.
+    #[serde(skip)]
+    pub screen_of: Option<PaneId>,
 }
 
-/// A tool as it is offered to a model.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ToolSpec {
-    /// The name to call it by.
-    pub name: String,
-    /// When to use it.
-    pub description: String,
-    /// The JSON Schema of its arguments.
-    pub schema: Map<String, Value>,
+impl<T: Into<String>> From<T> for ToolReply {
+    fn from(result: T) -> Self {
+        Self { result: result.into(), ..Self::default() }
+    }
 }
 
 impl ToolCall {
@@ -119,57 +160,17 @@ impl ToolCall {
             "report" => serde_json::from_value(arguments).map(Self::Report),
             "message" => serde_json::from_value(arguments).map(Self::Message),
             "run_workflow" => serde_json::from_value(arguments).map(Self::RunWorkflow),
+            "spawn_agent" => serde_json::from_value(arguments).map(Self::SpawnAgent),
+            "fanout" => serde_json::from_value(arguments).map(Self::Fanout),
+            "send_input" => serde_json::from_value(arguments).map(Self::SendInput),
+            "get_output" => serde_json::from_value(arguments).map(Self::GetOutput),
+            "close_agent" => serde_json::from_value(arguments).map(Self::CloseAgent),
+            "list_agents" => Ok(Self::ListAgents),
+            "propose_plan" => serde_json::from_value(arguments).map(Self::ProposePlan),
+            "write_tasks" => serde_json::from_value(arguments).map(Self::WriteTasks),
+            "read_tasks" => Ok(Self::ReadTasks),
             _ => return Err(Invalid::new(format!("there is no tool `{name}`"))),
         };
         call.map_err(|why| Invalid::new(format!("the arguments do not fit `{name}`: {why}")))
-    }
-}
-
-impl ToolSpec {
-    /// The tools of a role. It may call no others.
-    pub fn of(role: PaneRole) -> Vec<Self> {
-        let mut report = Self::new::<Report>(
-            "report",
-            "End your turn and pass the work on. Call this once, as the last thing that you do. \
-             The run waits until you have.",
-        );
-        if let Some(Value::Object(outcome)) =
-            report.schema.get_mut("properties").and_then(|all| all.get_mut("outcome"))
-        {
-            let words = ReportOutcome::of(role).iter().map(|outcome| outcome.as_str());
-            outcome.insert("enum".to_owned(), words.collect());
-        }
-        let message = Self::new::<Message>(
-            "message",
-            "Ask or tell the person something that cannot wait for your report. This holds the \
-             whole run until they come back, so do not use it for progress.",
-        );
-        let nested = (role == PaneRole::Step).then(|| {
-            Self::new::<RunWorkflow>(
-                "run_workflow",
-                "Have other agents run a workflow as part of your step. It returns at once: stop \
-                 then, and its answers come as your next brief. Use it only if your task calls \
-                 for it. Its steps can have no more rights than you have.",
-            )
-        });
-        [report, message].into_iter().chain(nested).collect()
-    }
-
-    fn new<Arguments: JsonSchema>(name: &str, description: &str) -> Self {
-        let settings = SchemaSettings::draft07().with(|settings| {
-            settings.inline_subschemas = true;
-            settings.meta_schema = None;
-        });
-        let mut schema = settings.into_generator().into_root_schema_for::<Arguments>();
-        let mut schema = std::mem::take(schema.ensure_object());
-        schema.retain(|key, _| key != "title" && key != "description");
-        // Some providers refuse a list of types, and an optional argument needs no `null`.
-        let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
-        for property in properties.into_iter().flat_map(Map::values_mut) {
-            if let Some(first) = property.pointer("/type/0").cloned() {
-                property["type"] = first;
-            }
-        }
-        Self { name: name.to_owned(), description: description.to_owned(), schema }
     }
 }

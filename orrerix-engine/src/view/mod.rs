@@ -1,13 +1,19 @@
 //! What a frontend shows of a run.
 
+mod lead;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::lead::{
+    ChecklistView, HelperStatus, HelperView, LeadView, RemainingWork, StopReason, TaskStatus,
+    TaskView,
+};
 use crate::textual::words;
 use crate::{
-    ApprovalMode, CliName, CommandLine, CommitId, DiffStat, FsPath, HoldReason, ModelName, Notice,
-    PaneId, PaneRole, Project, ReportOutcome, RequestId, RunId, RunKind, RunState, StepStatus,
-    Timestamp, TreeId, Usage, Workspace,
+    ApprovalMode, Base, CliName, CommandLine, CommitId, DiffStat, FsPath, HoldReason, ModelName,
+    Notice, PaneId, PaneRole, Project, ReportOutcome, RequestId, RunId, RunKind, RunState,
+    StepStatus, Timestamp, TreeId, Usage, Workspace, WorkspaceId,
 };
 
 words! {
@@ -50,9 +56,25 @@ pub struct RunView {
     pub panes: Vec<PaneView>,
     /// The gates and tool requests that wait for an answer.
     pub requests: Vec<RequestView>,
-    /// A workflow's steps, in the order of its file.
+    /// A workflow's steps, in the order of its file. A lead has those of its last few workflows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<StepView>,
+    /// The lead of a Describe it run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lead: Option<LeadView>,
+    /// Its helpers and workflows, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub helpers: Vec<HelperView>,
+    /// Its checklist, if that has items.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checklist: Option<ChecklistView>,
+    /// What is left of that, if the lead has stopped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remaining_work: Option<RemainingWork>,
+    /// The workspaces of its helpers, oldest first. `branch`, `workdir`, `checks`, `review` and
+    /// `work` are those of the one that was last worked in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workspaces: Vec<WorkspaceView>,
     /// One line that stands for the task.
     pub title: String,
     /// The start of the task.
@@ -61,6 +83,8 @@ pub struct RunView {
     pub project: Project,
     /// When its agents must ask.
     pub approval_mode: ApprovalMode,
+    /// Whether Plan mode is on. The approval mode applies again once it is off.
+    pub planning: bool,
     /// When it started.
     pub started_at: Timestamp,
     /// When it ended.
@@ -71,7 +95,7 @@ pub struct RunView {
     pub usage: Option<Usage>,
     /// Why it could not start, if that is why it is stopped.
     pub failure: Option<String>,
-    /// The worker's last report.
+    /// The worker's last report, or the lead's.
     pub report: Option<String>,
     /// The reviewer's last verdict.
     pub review: Option<ReviewView>,
@@ -121,6 +145,26 @@ pub struct StepView {
     pub error: Option<String>,
     /// Whether no other step needs it, so that its answer is a result of the run.
     pub last: bool,
+    /// The ids of the steps that it waits for.
+    pub needs: Vec<String>,
+    /// Its round within its own workflow, from 1: one more than the latest of those.
+    pub round: u32,
+    /// Its pane, once it has one.
+    pub pane: Option<PaneId>,
+}
+
+/// One of the workspaces of a Describe it run. [`RunView::in_workspace`] narrows the run to it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct WorkspaceView {
+    /// The commit that its branch was cut from. The person's own folder has none.
+    pub base: Option<Base>,
+    /// Its checks, and how they last came out.
+    pub checks: Vec<CheckView>,
+    /// The last verdict on it.
+    pub review: Option<ReviewView>,
+    /// Its snapshots.
+    pub work: WorkView,
 }
 
 /// One pane of a run.
@@ -134,6 +178,9 @@ pub struct PaneView {
     /// The workflow's step that it works on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,
+    /// The id of the helper that it holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub helper: Option<String>,
     /// Its agent's CLI.
     pub cli: Option<CliName>,
     /// Its agent's model, if one was named.
@@ -190,6 +237,8 @@ pub struct CheckView {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct WorkView {
+    /// Which of the group's workspaces it is. Only a lead's helpers have others than 0.
+    pub number: u32,
     /// The workspace, once it stands.
     pub workspace: Option<Workspace>,
     /// The content when the run's first turn began.
@@ -233,6 +282,10 @@ words! {
         Stop = "stop",
         /// Start a run that goes on from this one.
         FollowUp = "follow-up",
+        /// Say something to the lead, or have it continue by itself.
+        Say = "say",
+        /// Open the lead again.
+        Reopen = "reopen",
         /// Start the workflow again, keeping the answers that it has.
         Retry = "retry",
     }
@@ -255,6 +308,31 @@ impl RunView {
     /// Whether nothing more will happen until a person acts, or ever.
     pub fn is_at_rest(&self) -> bool {
         let waits = self.hold.as_ref().is_some_and(|hold| hold.lifts_at.is_none());
-        (self.state.has_ended() || waits) && !self.work.saving
+        let idles = self.state == RunState::Idle && self.lead.as_ref().is_some_and(|it| !it.busy);
+        (self.state.has_ended() || waits || idles) && !self.work.saving
+    }
+
+    /// Whether it is working or held. An idle lead has nothing to resume or stop.
+    pub fn is_unfinished(&self) -> bool {
+        !self.state.has_ended() && self.state != RunState::Idle
+    }
+
+    /// The workspace that `work` is about.
+    pub fn workspace_id(&self) -> WorkspaceId {
+        WorkspaceId { group: self.id.group, number: self.work.number }
+    }
+
+    /// The run as if this were its only workspace, for showing, applying or removing that one.
+    #[must_use]
+    pub fn in_workspace(mut self, which: &WorkspaceView) -> Self {
+        self.turn_to(which.clone());
+        self.workspaces.clear();
+        self
+    }
+
+    pub(crate) fn turn_to(&mut self, WorkspaceView { base, checks, review, work }: WorkspaceView) {
+        self.branch = work.workspace.as_ref().and_then(|workspace| workspace.branch.clone());
+        self.workdir = work.workspace.as_ref().map(|workspace| workspace.dir.clone());
+        (self.project.base, self.checks, self.review, self.work) = (base, checks, review, work);
     }
 }
