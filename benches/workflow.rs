@@ -10,10 +10,10 @@ use std::error::Error;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use orrerix_engine::driver::{Agents, Caller, Driver, Notifier, PaneLink, Ports, SystemClock};
+use orrerix_engine::driver::{Agents, Caller, Driver, PaneLink, Ports};
 use orrerix_engine::{
-    Delivery, Exit, Launch, Notice, PaneId, Process, Profile, Project, Report, ReportOutcome,
-    RunOptions, RunState, Signal, ToolCall, WorkflowSpec,
+    Delivery, Exit, Launch, PaneId, Process, Profile, Project, Report, ReportOutcome, RunOptions,
+    RunState, Signal, ToolCall, WorkflowSpec,
 };
 use orrerix_git::GitWorkspaces;
 use orrerix_store::SqliteStore;
@@ -44,14 +44,7 @@ impl Agents for Instantly {
     }
 
     fn deliver(&self, _: PaneId, _: Delivery) {}
-    fn withdraw(&self, _: PaneId) {}
     fn interrupt(&self, _: PaneId) {}
-    async fn reap(&self, _: Process) {}
-}
-
-#[async_trait::async_trait]
-impl Notifier for Instantly {
-    async fn announce(&self, _: Notice, _: Arc<Caller>) {}
 }
 
 fn step(number: usize, needs: impl IntoIterator<Item = usize>) -> Value {
@@ -64,17 +57,10 @@ async fn time(steps: &[Value]) -> Result<Duration> {
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let (data, folder) = (scratch.path().join("data"), scratch.path().join("project"));
     std::fs::create_dir(&folder)?;
-    let caller = Caller { env: std::env::vars_os().collect(), ..Caller::default() };
-    let agents = Arc::new(Instantly::default());
-    let driver = Driver::start(Ports {
-        store: Arc::new(SqliteStore::open(&data)?),
-        agents: agents.clone(),
-        workspaces: Arc::new(GitWorkspaces::new(data)),
-        notifier: agents,
-        clock: Arc::new(SystemClock),
-        host: Arc::default(),
-    })
-    .await?;
+    let caller = Caller::new(std::env::vars_os());
+    let (store, agents) = (Arc::new(SqliteStore::open(&data)?), Arc::new(Instantly::default()));
+    let driver =
+        Driver::start(Ports::new(store, agents, Arc::new(GitWorkspaces::new(data)))).await?;
     let options = RunOptions { max_agents: Some(12.try_into()?), ..RunOptions::default() };
     let group = options.group(Project { root: folder.into(), base: None });
     let file = json!({ "name": "bench", "budget": { "max_concurrency": 200 }, "steps": steps });

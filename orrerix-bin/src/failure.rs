@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use orrerix_engine::{Invalid, RunState, RunView, driver};
 
+use crate::protocol::Fault;
 use crate::terminal::print;
 
 /// The exit status, which scripts rely on.
@@ -62,6 +63,24 @@ impl Failure {
 impl Display for Failure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.message)
+    }
+}
+
+impl From<Fault> for Failure {
+    fn from(Fault { code, message }: Fault) -> Self {
+        Self { exit: if code == Fault::INVALID { Exit::Invalid } else { Exit::Failure }, message }
+    }
+}
+
+impl From<Failure> for Fault {
+    fn from(Failure { exit, message }: Failure) -> Self {
+        Self { code: if exit == Exit::Invalid { Self::INVALID } else { Self::REFUSED }, message }
+    }
+}
+
+impl From<driver::Error> for Fault {
+    fn from(why: driver::Error) -> Self {
+        Self::refused(why)
     }
 }
 

@@ -10,6 +10,7 @@ mod failure;
 mod prepare;
 mod protocol;
 mod terminal;
+mod unattended;
 
 use std::process::ExitCode;
 

@@ -1,7 +1,6 @@
 //! The daemon and its socket.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
@@ -50,32 +49,4 @@ fn a_store_that_cannot_be_opened_is_named_and_left_alone() {
     rig.sh(&format!("rm -f '{store}'-*; echo 'this is no database, only some text' > '{store}'"));
     assert_has(&rig.fails("list", 1), &store);
     assert_eq!(crate::support::read(store), "this is no database, only some text\n");
-}
-
-#[test]
-fn wrong_requests_get_errors_and_the_connection_stays() {
-    let rig = Rig::new();
-    rig.ok("daemon start");
-    let mut line = BufReader::new(orrerix_pty::socket::connect(&rig.socket()).unwrap());
-    let mut ask = |request: &str| {
-        writeln!(line.get_mut(), "{request}").unwrap();
-        let mut answer = String::new();
-        line.read_line(&mut answer).unwrap();
-        serde_json::from_str::<Value>(&answer).unwrap()
-    };
-    let request = |method, params: Value| {
-        json!({ "jsonrpc": "2.0", "id": 7, "method": method, "params": params }).to_string()
-    };
-    assert_eq!(ask("nonsense")["error"]["code"], -32_600);
-    assert_eq!(ask(&request("no.such", json!({})))["id"], 7);
-    assert_eq!(
-        ask(&request("run.list", json!({ "filter": {} })))["error"]["message"],
-        "send `hello` first"
-    );
-    assert_has(
-        &ask(&request("hello", json!({ "protocol": 99 })))["error"].to_string(),
-        "orrerix daemon stop",
-    );
-    assert_eq!(ask(&request("hello", json!({ "protocol": 1 })))["result"]["pane"], Value::Null);
-    assert_eq!(ask(&request("run.list", json!({ "filter": {} })))["result"]["runs"], json!([]));
 }

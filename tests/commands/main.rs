@@ -8,6 +8,7 @@ mod checks;
 mod controls;
 mod daemon;
 mod finishing;
+mod protocol;
 mod recovery;
 mod runs;
 mod support;

@@ -220,7 +220,7 @@ pub(crate) enum Command {
     },
     /// Check git, the settings, the agent CLIs and this project
     Doctor,
-    /// Print the JSON Schema of a file format, for editors
+    /// Print the JSON Schema of a file, an output or the protocol
     Schema {
         /// The format
         name: SchemaName,
@@ -255,6 +255,14 @@ pub(crate) enum SchemaName {
     Project,
     /// The run object that --json prints
     Run,
+    /// A line of `log --json`
+    Entry,
+    /// An item of the needs-you list, as `inbox --json` and notify.command get it
+    Notice,
+    /// The messages on the daemon's socket
+    Protocol,
+    /// The tools of each role
+    Tools,
 }
 
 #[derive(Debug, Subcommand)]

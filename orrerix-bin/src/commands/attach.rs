@@ -61,7 +61,7 @@ pub(super) async fn attach(
             "run {id} has no open pane; `orrerix screen {id}` prints the last"
         )));
     }
-    let mut client = Client::connect(&context.home).await?;
+    let client = Client::connect(&context.home).await?;
     client.call::<()>(Method::Show { group: view.id.group }).await?;
     client.call::<()>(Method::Follow { run: view.id, cursor: Cursor::default() }).await?;
     let mut resizes = signal(SignalKind::window_change())?;
@@ -75,6 +75,7 @@ pub(super) async fn attach(
             push = window.client.next() => match push? {
                 Some(Push::Update(update)) => window.view = update.view.unwrap_or(window.view),
                 Some(Push::Screen { pane, screen }) => window.draw(pane, *screen),
+                Some(Push::Runs(_) | Push::Closed { .. }) => {}
                 Some(Push::Lost { .. }) | None => {
                     return Err(Failure::new("the daemon has gone, and its panes with it"));
                 }
@@ -161,7 +162,7 @@ impl Window {
         (self.shown, self.screen) = (Some((pane, pid)), None);
         put(b"\x1b[0m\x1b[2J");
         self.client.call::<()>(Method::Resize { pane, size: room() }).await?;
-        self.client.call(Method::Watch { pane }).await
+        self.client.call::<bool>(Method::Watch { pane }).await.map(drop)
     }
 
     fn draw(&mut self, pane: PaneId, screen: Screen) {
@@ -209,7 +210,7 @@ impl Window {
             }
         }
         if let Some((pane, _)) = self.shown.filter(|_| !bytes.is_empty()) {
-            self.client.call::<()>(Method::Input { pane, bytes }).await?;
+            self.client.tell(Method::Input { pane, bytes });
         }
         Ok(stay)
     }

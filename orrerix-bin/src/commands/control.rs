@@ -1,17 +1,15 @@
 //! The commands that act on a run and return at once.
 
-use orrerix_engine::driver::Caller;
 use orrerix_engine::{Control, ControlKind, RequestId, RunView};
-use orrerix_store::Settings;
 
 use super::pick::{self, Qualifying};
+use crate::Result;
 use crate::args::Changed;
 use crate::client::Client;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::protocol::Method;
 use crate::terminal::{print, story};
-use crate::{Result, demo};
 
 pub(crate) async fn send(
     context: &Context,
@@ -19,18 +17,7 @@ pub(crate) async fn send(
     view: &RunView,
     control: Control,
 ) -> Result<RunView> {
-    let caller = if control.can_open_panes() {
-        let mut caller = context.caller(&Settings::load(&context.home)?, &view.project.root)?;
-        if let Control::Resume { agent: Some(agent) } = &control {
-            orrerix_pty::locate(&agent.cli, &caller)?;
-        }
-        demo::add_agent(&mut caller)?;
-        caller
-    } else {
-        // Broken settings must not keep a person from stopping a run.
-        Caller { env: context.env.clone(), ..Caller::default() }
-    };
-    client.call(Method::Control { run: view.id, control, caller }).await
+    client.call(Method::Control { run: view.id, control, env: context.env.clone() }).await
 }
 
 async fn connect(context: &Context, run: Changed, kind: ControlKind) -> Result<(Client, RunView)> {

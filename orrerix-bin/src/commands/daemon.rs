@@ -8,6 +8,14 @@ use crate::failure::Exit;
 use crate::protocol::{DaemonStatus, Method};
 use crate::terminal::print;
 
+/// What a frontend needs in order to connect.
+#[derive(serde::Serialize)]
+struct Listening {
+    #[serde(flatten)]
+    status: DaemonStatus,
+    socket: orrerix_engine::FsPath,
+}
+
 pub(super) async fn daemon(context: &Context, command: &DaemonCommand) -> Result {
     let client = match command {
         DaemonCommand::Start => Some(Client::connect(&context.home).await?),
@@ -25,10 +33,14 @@ pub(super) async fn daemon(context: &Context, command: &DaemonCommand) -> Result
             }
             None
         }
-        (Some(mut client), _) => client.try_call(Method::DaemonStatus).await?,
+        (Some(client), _) => client.try_call(Method::DaemonStatus).await?,
         (None, _) => None,
     };
     let status = status.unwrap_or(DaemonStatus { running: false, pid: None });
+    if context.json && matches!(command, DaemonCommand::Start) {
+        let socket = crate::daemon::socket_path(&context.home).into();
+        return print::json(&Listening { status, socket });
+    }
     if context.json {
         return print::json(&status);
     }

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::args::Read;
 use crate::client::Client;
 use crate::context::Context;
-use crate::failure::Exit;
+use crate::failure::{Exit, Failure};
 use crate::protocol::{Method, Push};
 use crate::terminal::keyboard::Keyboard;
 use crate::terminal::{print, story};
@@ -33,7 +33,7 @@ pub(super) struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub(super) async fn open(home: &'a Home, mut client: Client, run: RunId) -> Result<Self> {
+    pub(super) async fn open(home: &'a Home, client: Client, run: RunId) -> Result<Self> {
         let cursor = Cursor::default();
         client.call::<()>(Method::Follow { run, cursor }).await?;
         Ok(Self { home, client, run, cursor })
@@ -42,9 +42,13 @@ impl<'a> Feed<'a> {
     /// The next update, or nothing if the daemon has gone. Dropping the future loses nothing.
     async fn receive(&mut self) -> Result<Option<Update>> {
         while let Some(push) = self.client.next().await? {
-            if let Push::Update(update) = push {
-                self.cursor = update.cursor;
-                return Ok(Some(*update));
+            match push {
+                Push::Update(update) => {
+                    self.cursor = update.cursor;
+                    return Ok(Some(*update));
+                }
+                Push::Lost { message, .. } => return Err(Failure::new(message)),
+                _ => {}
             }
         }
         Ok(None)

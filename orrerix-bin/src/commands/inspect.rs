@@ -16,7 +16,7 @@ use crate::terminal::print::{self, DIM, PLAIN, STRONG};
 use crate::terminal::story;
 
 pub(super) async fn list(context: &Context, all: bool) -> Result {
-    let mut client = Client::connect(&context.home).await?;
+    let client = Client::connect(&context.home).await?;
     let runs = client.list(RunFilter { unfinished: !all, ..RunFilter::default() }).await?;
     if context.json {
         return print::json(&runs);

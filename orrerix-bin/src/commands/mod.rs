@@ -10,6 +10,7 @@ mod inspect;
 mod pick;
 mod preset;
 pub(crate) mod run;
+mod schema;
 mod trust;
 mod work;
 mod workflow;
@@ -17,7 +18,7 @@ mod workflow;
 use clap::CommandFactory;
 use orrerix_engine::{Control, ControlKind, HandTo};
 
-use crate::args::{Args, Command, SchemaName};
+use crate::args::{Args, Command};
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::terminal::keyboard::prose;
@@ -86,7 +87,7 @@ pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
         }
         Command::Clean { force } => clean::clean(context, force).await,
         Command::Workflow(command) => workflow::workflow(context, command).await,
-        Command::Schema { name } => schema(name),
+        Command::Schema { name } => schema::print(name),
         Command::Preset(command) => preset::preset(context, command).await,
         Command::Trust { file, yes, revoke } => trust::trust(context, file, yes, revoke).await,
         Command::Doctor => doctor::doctor(context).await,
@@ -101,14 +102,4 @@ pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
             Err(Failure::invalid("this command is for an agent in a pane"))
         }
     }
-}
-
-fn schema(name: SchemaName) -> Result {
-    let for_output = schemars::generate::SchemaSettings::default().for_serialize().into_generator();
-    print::json(&match name {
-        SchemaName::Workflow => schemars::schema_for!(orrerix_engine::Workflow),
-        SchemaName::Settings => schemars::schema_for!(orrerix_store::Settings),
-        SchemaName::Project => schemars::schema_for!(orrerix_store::ProjectSettings),
-        SchemaName::Run => for_output.into_root_schema_for::<orrerix_engine::RunView>(),
-    })
 }

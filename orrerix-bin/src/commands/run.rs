@@ -54,7 +54,7 @@ fn place(group: &GroupSpec) -> String {
 }
 
 async fn announce(context: &Context, start: Method, cast: &str) -> Result<(Client, RunId)> {
-    let mut client = Client::connect(&context.home).await?;
+    let client = Client::connect(&context.home).await?;
     let id = client.call(start).await?;
     print::progress(format_args!("Run {id} {cast}"));
     Ok((client, id))

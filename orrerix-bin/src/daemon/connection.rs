@@ -1,22 +1,24 @@
 //! One frontend's connection. A slow one holds up nothing but itself.
+//!
+//! Requests are taken in order. What needs the store or the driver is answered later, so that keys
+//! never wait behind it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use orrerix_engine::driver::{Follower, Showing};
-use orrerix_engine::{Control, PaneId};
-use orrerix_pty::Viewer;
-use serde::{Deserialize, Serialize};
+use orrerix_engine::driver::Showing;
+use orrerix_engine::{GroupId, PaneId, RunId};
 use serde_json::Value;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::UnixStream;
-use tokio::net::unix::OwnedWriteHalf;
-use tokio::sync::Mutex;
+use tokio::sync::oneshot;
 use tokio::task::{AbortHandle, JoinSet};
 
-use super::Daemon;
+use super::outlet::{Outlet, Responder};
+use super::{Daemon, streams};
 use crate::protocol::{
-    Answer, DaemonStatus, Fault, JsonRpc, Listing, MAX_REQUEST, Method, Notification, Push,
-    Request, Response, VERSION, Welcome, not_for_agents,
+    DaemonStatus, Fault, MAX_REQUEST, MEND_DAEMON, Method, RELEASE, Request, VERSION, Welcome,
+    not_for_agents,
 };
 
 struct Connection {
@@ -25,30 +27,19 @@ struct Connection {
     /// The pane that the frontend runs in.
     inside: Option<PaneId>,
     greeted: bool,
-    streams: JoinSet<()>,
-    watching: Option<AbortHandle>,
-    showing: Vec<Showing>,
+    tasks: JoinSet<()>,
+    streams: BTreeMap<Topic, AbortHandle>,
+    showing: BTreeMap<GroupId, Showing>,
+    /// Closes once the last control has reached the driver.
+    last_control: Option<oneshot::Receiver<()>>,
 }
 
-#[derive(Clone)]
-struct Outlet(Arc<Mutex<OwnedWriteHalf>>);
-
-impl Outlet {
-    /// Says whether the frontend is still there.
-    async fn send(&self, message: &impl Serialize) -> bool {
-        let Ok(mut line) = serde_json::to_vec(message) else { return false };
-        line.push(b'\n');
-        let writer = Arc::clone(&self.0).lock_owned().await;
-        // In a task of its own, so that ending a stream cannot leave half a line.
-        let write = |mut writer: tokio::sync::OwnedMutexGuard<OwnedWriteHalf>| async move {
-            writer.write_all(&line).await.is_ok()
-        };
-        tokio::spawn(write(writer)).await.unwrap_or(false)
-    }
-
-    async fn push(&self, push: Push) -> bool {
-        self.send(&Notification { jsonrpc: JsonRpc::V2, push }).await
-    }
+/// What a stream of pushes is about. A connection has one for each at most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Topic {
+    Runs,
+    Run(RunId),
+    Pane(PaneId),
 }
 
 pub(super) async fn serve(stream: UnixStream, pid: Option<u32>, daemon: Arc<Daemon>) {
@@ -56,112 +47,172 @@ pub(super) async fn serve(stream: UnixStream, pid: Option<u32>, daemon: Arc<Daem
     let mut connection = Connection {
         inside: pid.and_then(|pid| daemon.terminals.pane_of(pid)),
         daemon,
-        outlet: Outlet(Arc::new(Mutex::new(writer))),
+        outlet: Outlet::new(writer),
         greeted: false,
-        streams: JoinSet::new(),
-        watching: None,
-        showing: Vec::new(),
+        tasks: JoinSet::new(),
+        streams: BTreeMap::new(),
+        showing: BTreeMap::new(),
+        last_control: None,
     };
-    let (mut reader, mut line) = (BufReader::new(reader), Vec::new());
-    while (&mut reader).take(MAX_REQUEST as u64).read_until(b'\n', &mut line).await.is_ok() {
-        let whole = line.ends_with(b"\n");
-        if line.is_empty() || !connection.take(&line).await || !whole {
-            break;
+    let mut reader = BufReader::new(reader);
+    loop {
+        let mut line = Vec::new();
+        let read = (&mut reader).take(MAX_REQUEST as u64).read_until(b'\n', &mut line).await;
+        let request = match read {
+            Ok(0) | Err(_) => return,
+            Ok(MAX_REQUEST) => Err(too_long()),
+            Ok(_) if line.trim_ascii().is_empty() => continue,
+            Ok(_) => parse(&line),
+        };
+        match request {
+            Ok(Request { id, method, .. }) => {
+                let responder = connection.outlet.responder(id).await;
+                connection.take(method, responder);
+            }
+            Err((id, fault)) => {
+                tracing::info!("a request could not be read (code {})", fault.code);
+                connection.outlet.responder(id).await.refuse(fault);
+            }
         }
-        line = Vec::new();
+        if line.len() == MAX_REQUEST {
+            return;
+        }
     }
 }
 
-#[derive(Deserialize)]
-struct OnlyId {
-    id: Value,
+/// The id to answer under, and the answer.
+type Unreadable = (Option<Value>, Fault);
+
+fn too_long() -> Unreadable {
+    let why = format!("a request may have {} MiB at most", MAX_REQUEST >> 20);
+    (Some(Value::Null), Fault::new(Fault::NOT_A_REQUEST, why))
+}
+
+fn parse(line: &[u8]) -> Result<Request, Unreadable> {
+    serde_json::from_slice(line).or_else(|why| {
+        let nameless = |code, why: String| (Some(Value::Null), Fault::new(code, why));
+        let mut request: Value = serde_json::from_slice(line)
+            .map_err(|why| nameless(Fault::NOT_JSON, format!("the line is not JSON: {why}")))?;
+        let id = request.get("id").cloned();
+        let (Some("2.0"), Some(method)) = (request["jsonrpc"].as_str(), request["method"].as_str())
+        else {
+            let why = r#"a request is one object with "jsonrpc": "2.0" and a "method""#;
+            return Err((id.or(Some(Value::Null)), Fault::new(Fault::NOT_A_REQUEST, why)));
+        };
+        let fault = if why.to_string().starts_with(&format!("unknown variant `{method}`")) {
+            Fault::new(Fault::NO_SUCH_METHOD, format!("orrerix {RELEASE} has no method `{method}`"))
+        } else {
+            Fault::new(Fault::WRONG_PARAMS, format!("the params do not fit `{method}`: {why}"))
+        };
+        // Libraries differ on whether no params are `{}` or left out.
+        let none = Value::Object(serde_json::Map::new());
+        request["params"] = match &request["params"] {
+            Value::Null => none,
+            params if *params == none => Value::Null,
+            _ => return Err((id, fault)),
+        };
+        serde_json::from_value(request).map_err(|_| (id, fault))
+    })
 }
 
 impl Connection {
-    async fn take(&mut self, line: &[u8]) -> bool {
-        let (id, answer) = match serde_json::from_slice::<Request>(line) {
-            Ok(request) => (request.id, self.answer(request.method).await),
-            Err(why) => {
-                let id = serde_json::from_slice(line).map_or(Value::Null, |OnlyId { id }| id);
-                let message = format!("the request cannot be read: {why}");
-                (id, Err(Fault { code: Fault::UNREADABLE, message }))
-            }
-        };
-        let answer = answer.map_or_else(Answer::Error, Answer::Result);
-        self.outlet.send(&Response { jsonrpc: JsonRpc::V2, id, answer }).await
-    }
-
-    async fn answer(&mut self, method: Method) -> Result<Value, Fault> {
+    fn take(&mut self, method: Method, responder: Responder) {
         if let Some(pane) = self.inside.filter(|_| !method.only_reads()) {
-            return Err(Fault::refused(not_for_agents(pane)));
+            return responder.refuse(Fault::refused(not_for_agents(pane)));
         }
-        let Daemon { driver, terminals, stop, clients } = self.daemon.as_ref();
-        while self.streams.try_join_next().is_some() {}
+        let (daemon, outlet) = (Arc::clone(&self.daemon), self.outlet.clone());
         match method {
-            Method::Hello { protocol: VERSION } => {
-                if !std::mem::replace(&mut self.greeted, true) {
-                    clients.send_modify(|count| *count += 1);
-                }
-                let version = env!("CARGO_PKG_VERSION").to_owned();
-                return json(Welcome { version, pane: self.inside });
-            }
-            Method::Hello { protocol } => {
-                return Err(Fault::refused(format!(
-                    "the daemon is orrerix {}, which speaks protocol {VERSION} and not {protocol}; \
-                     let its runs finish, or use `orrerix daemon stop`, which holds them to resume",
-                    env!("CARGO_PKG_VERSION")
-                )));
-            }
+            Method::Hello { protocol } => return responder.respond(self.greet(protocol)),
             Method::DaemonStatus => {
-                return json(DaemonStatus { running: true, pid: Some(std::process::id()) });
+                return responder
+                    .give(DaemonStatus { running: true, pid: Some(std::process::id()) });
             }
-            Method::DaemonStop => stop.notify_one(),
-            _ if !self.greeted => return Err(Fault::refused("send `hello` first")),
+            Method::DaemonStop => daemon.stop.notify_one(),
+            _ if !self.greeted => return responder.refuse(Fault::refused("send `hello` first")),
+            Method::StartTask(task) => return responder.later(daemon.start_task(*task)),
             Method::Start { group, steps, caller } => {
-                return json(driver.run(*group, *steps, caller).await.map_err(Fault::refused)?);
+                return responder
+                    .later(async move { daemon.driver.run(*group, *steps, caller).await });
             }
             Method::StartDescribe { group, lead, caller } => {
-                return json(driver.describe(*group, *lead, caller).await.map_err(Fault::refused)?);
+                return responder
+                    .later(async move { daemon.driver.describe(*group, *lead, caller).await });
             }
             Method::StartWorkflow { group, workflow, caller } => {
-                return json(
-                    driver.run_workflow(*group, *workflow, caller).await.map_err(Fault::refused)?,
-                );
+                return responder.later(async move {
+                    daemon.driver.run_workflow(*group, *workflow, caller).await
+                });
             }
-            Method::Control { run, control, caller } => {
-                let cleaned = control == Control::Cleaned;
-                let view = driver.control(run, control, caller).await.map_err(Fault::refused)?;
-                if cleaned {
-                    terminals.forget(run.group);
-                }
-                return json(view);
+            Method::Control { run, control, env } => {
+                let (sent, next) = oneshot::channel();
+                let before = self.last_control.replace(next);
+                return responder.later(async move {
+                    if let Some(before) = before {
+                        let _ = before.await;
+                    }
+                    daemon.control(run, control, env, sent).await
+                });
             }
             Method::List { filter } => {
-                let mut listing = Listing { runs: Vec::new(), unreadable: Vec::new() };
-                for run in driver.list(filter).await.map_err(Fault::refused)? {
-                    match run {
-                        Ok(view) => listing.runs.push(view),
-                        Err(why) => listing.unreadable.push(why.to_string()),
-                    }
-                }
-                return json(listing);
+                return responder.later(async move { daemon.list(vec![filter]).await });
             }
             Method::Follow { run, cursor } => {
-                let follower = driver.follow(run, cursor).await.map_err(Fault::refused)?;
-                self.streams.spawn(push_updates(follower, self.outlet.clone()));
+                let stream = streams::updates(daemon, run, cursor, responder, outlet);
+                return self.open(Topic::Run(run), stream);
             }
-            Method::Show { group } => self.showing.push(driver.show(group)),
-            Method::Text { pane } => return json(terminals.text(pane)),
+            Method::Unfollow { run } => self.close(Topic::Run(run)),
+            Method::WatchRuns { first } => {
+                return self.open(Topic::Runs, streams::runs(daemon, first, responder, outlet));
+            }
+            Method::UnwatchRuns => self.close(Topic::Runs),
+            Method::Show { group } => {
+                self.showing.entry(group).or_insert_with(|| daemon.driver.show(group));
+            }
+            Method::Hide { group } => drop(self.showing.remove(&group)),
+            Method::Text { pane } => {
+                let text = tokio::task::spawn_blocking(move || daemon.terminals.text(pane));
+                return responder.later(async { text.await.map_err(Fault::refused) });
+            }
             Method::Watch { pane } => {
-                self.watching.take().iter().for_each(AbortHandle::abort);
-                let stream =
-                    terminals.watch(pane).map(|it| push_screens(pane, it, self.outlet.clone()));
-                self.watching = stream.map(|stream| self.streams.spawn(stream));
+                self.close(Topic::Pane(pane));
+                let viewer = daemon.terminals.watch(pane);
+                responder.give(viewer.is_some());
+                if let Some(viewer) = viewer {
+                    self.open(Topic::Pane(pane), streams::screens(pane, viewer, outlet));
+                }
+                return;
             }
-            Method::Input { pane, bytes } => terminals.input(pane, &bytes),
-            Method::Resize { pane, size } => terminals.resize(pane, size),
+            Method::Unwatch { pane } => self.close(Topic::Pane(pane)),
+            Method::Input { pane, bytes } => daemon.terminals.input(pane, &bytes),
+            Method::Resize { pane, size } => daemon.terminals.resize(pane, size),
         }
-        Ok(Value::Null)
+        responder.give(());
+    }
+
+    fn greet(&mut self, protocol: u32) -> Result<Welcome, Fault> {
+        if protocol != VERSION {
+            tracing::warn!("a frontend that speaks protocol {protocol} was turned away");
+            let why = format!(
+                "the daemon is orrerix {RELEASE}, which speaks protocol {VERSION} and not \
+                 {protocol}; {MEND_DAEMON}"
+            );
+            return Err(Fault::new(Fault::OTHER_VERSION, why));
+        }
+        if !std::mem::replace(&mut self.greeted, true) {
+            self.daemon.clients.send_modify(|count| *count += 1);
+        }
+        Ok(Welcome { version: RELEASE.to_owned(), pane: self.inside })
+    }
+
+    fn open(&mut self, topic: Topic, stream: impl Future<Output = ()> + Send + 'static) {
+        self.close(topic);
+        while self.tasks.try_join_next().is_some() {}
+        self.streams.retain(|_, stream| !stream.is_finished());
+        self.streams.insert(topic, self.tasks.spawn(stream));
+    }
+
+    fn close(&mut self, topic: Topic) {
+        self.streams.remove(&topic).iter().for_each(AbortHandle::abort);
     }
 }
 
@@ -171,37 +222,4 @@ impl Drop for Connection {
             self.daemon.clients.send_modify(|count| *count -= 1);
         }
     }
-}
-
-fn json(result: impl Serialize) -> Result<Value, Fault> {
-    serde_json::to_value(result).map_err(Fault::refused)
-}
-
-async fn push_updates(mut follower: Follower, outlet: Outlet) {
-    loop {
-        match follower.next().await {
-            Ok(update) => {
-                // A view is as long as its workflow, so a large one is sent less often.
-                let steps = update.view.as_ref().map_or(0, |view| view.steps.len());
-                if !outlet.push(Push::Update(Box::new(update))).await {
-                    return;
-                }
-                if steps > 100 {
-                    tokio::time::sleep(std::time::Duration::from_micros(steps as u64 * 100)).await;
-                }
-            }
-            // The frontend learns from the closed connection that the daemon is gone.
-            Err(orrerix_engine::driver::Error::Stopped) => return,
-            Err(why) => {
-                outlet.push(Push::Lost { message: why.to_string() }).await;
-                return;
-            }
-        }
-    }
-}
-
-async fn push_screens(pane: PaneId, mut viewer: Viewer, outlet: Outlet) {
-    while let Some(screen) = viewer.next().await
-        && outlet.push(Push::Screen { pane, screen: Box::new(screen) }).await
-    {}
 }

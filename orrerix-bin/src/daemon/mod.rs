@@ -3,13 +3,16 @@
 mod connection;
 mod launch;
 mod notifier;
+mod outlet;
+mod runs;
+mod streams;
 
 use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use orrerix_engine::driver::{Caller, Driver, Ports, SystemClock};
+use orrerix_engine::driver::{Caller, Driver, Ports};
 use orrerix_pty::{Config, Terminals};
 use orrerix_store::{Home, SqliteStore};
 use tokio::net::UnixListener;
@@ -38,6 +41,7 @@ pub(crate) fn log_path(home: &Home) -> PathBuf {
 
 /// What all connections share.
 struct Daemon {
+    home: Home,
     driver: Driver,
     terminals: Arc<Terminals>,
     /// How many frontends are connected.
@@ -66,14 +70,9 @@ async fn run(home: &Home) -> Result<()> {
     let config = Config { data: home.data().join("panes"), host: std::env::current_exe()? };
     let store = Arc::new(SqliteStore::open(home.data())?);
     let terminals = Arc::new(Terminals::new(config)?);
-    let ports = Ports {
-        store,
-        agents: terminals.clone(),
-        workspaces: Arc::new(context::workspaces(home)),
-        notifier: Arc::new(Notifier::new(home.clone())),
-        clock: Arc::new(SystemClock),
-        host: Arc::new(Caller { env: std::env::vars_os().collect(), ..Caller::default() }),
-    };
+    let mut ports = Ports::new(store, terminals.clone(), Arc::new(context::workspaces(home)));
+    ports.notifier = Arc::new(Notifier::new(home.clone()));
+    ports.host = Arc::new(Caller::new(std::env::vars_os()));
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     // Handling these also keeps panes from inheriting a starter's choice to ignore them.
@@ -85,8 +84,13 @@ async fn run(home: &Home) -> Result<()> {
     launch::announce_ready(home)?;
     tracing::info!("orrerix {} started, pid {}", env!("CARGO_PKG_VERSION"), std::process::id());
 
-    let daemon =
-        Arc::new(Daemon { driver, terminals, clients: watch::Sender::new(0), stop: Notify::new() });
+    let daemon = Arc::new(Daemon {
+        home: home.clone(),
+        driver,
+        terminals,
+        clients: watch::Sender::new(0),
+        stop: Notify::new(),
+    });
     let why = tokio::select! {
         never = accept(&listener, &daemon) => match never {},
         () = unneeded(&daemon) => "nothing needs it",

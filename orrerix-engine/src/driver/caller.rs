@@ -23,6 +23,13 @@ pub struct Caller {
     pub trusts_folder: bool,
 }
 
+impl Caller {
+    /// A caller with these variables, as a rule `std::env::vars_os()`, and no settings or trust.
+    pub fn new(env: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>) -> Self {
+        Self { env: env.into_iter().collect(), ..Self::default() }
+    }
+}
+
 /// A user's settings for one agent CLI.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

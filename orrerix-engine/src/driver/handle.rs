@@ -2,19 +2,14 @@
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::run_loop::{Envelope, Message, RunLoop};
-use super::{Caller, Cursor, Error, Ports, RunFilter};
+use super::{Caller, Changes, Cursor, Error, Follower, Ports, RunFilter};
 use crate::{
-    Control, DescribeSpec, Entry, Event, GroupId, GroupSpec, Refusal, Reply, RunId, RunView,
-    StepsSpec, WorkflowSpec,
+    Control, DescribeSpec, Event, GroupId, GroupSpec, Refusal, Reply, RunId, RunView, StepsSpec,
+    WorkflowSpec,
 };
-
-/// How many journal entries one [`Update`] carries.
-const PAGE: u32 = 500;
 
 /// A running driver. Clones share it, and it stops when the last is dropped.
 ///
@@ -23,28 +18,8 @@ const PAGE: u32 = 500;
 #[derive(Clone)]
 pub struct Driver {
     sender: mpsc::UnboundedSender<Message>,
-    ports: Ports,
+    pub(super) ports: Ports,
     idle: watch::Receiver<bool>,
-}
-
-/// What has happened to a run since the last update.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Update {
-    /// The new entries of its journal.
-    pub entries: Vec<Entry>,
-    /// Where to follow it from to get only later entries.
-    pub cursor: Cursor,
-    /// The run, once the entries have caught up with it.
-    pub view: Option<RunView>,
-}
-
-/// Follows one run. One that is read slowly misses no entry and delays nobody.
-pub struct Follower {
-    driver: Driver,
-    run: RunId,
-    cursor: Cursor,
-    changes: watch::Receiver<()>,
 }
 
 /// Says, for as long as it lives, that a frontend shows a group's panes.
@@ -190,9 +165,17 @@ impl Driver {
     /// # Errors
     /// If the driver has been shut down.
     pub async fn follow(&self, run: RunId, cursor: Cursor) -> Result<Follower, Error> {
-        let mut changes = self.ask(|to| Message::Watch(run.group, to)).await?;
-        changes.mark_changed();
-        Ok(Follower { driver: self.clone(), run, cursor, changes })
+        let changes = self.ask(|to| Message::Watch(run.group, to)).await?;
+        Ok(Follower::new(self.clone(), run, cursor, changes))
+    }
+
+    /// Tells which runs change or start from now on. Ask for it before a [list](Self::list), and
+    /// nothing falls between the two.
+    ///
+    /// # Errors
+    /// If the driver has been shut down.
+    pub async fn changes(&self) -> Result<Changes, Error> {
+        self.ask(Message::WatchAll).await
     }
 
     /// Waits until a run has ended or needs a person.
@@ -228,28 +211,6 @@ impl Driver {
     /// on this store holds the runs that were working.
     pub async fn shutdown(&self) {
         let _ = self.ask(Message::Shutdown).await;
-    }
-}
-
-impl Follower {
-    /// The next update. The first comes at once, and later ones when the run's group has changed.
-    /// Dropping the future before it is ready loses nothing.
-    ///
-    /// # Errors
-    /// As for [`Driver::view`].
-    pub async fn next(&mut self) -> Result<Update, Error> {
-        let mut seen = self.changes.clone();
-        seen.changed().await.map_err(|_| Error::Stopped)?;
-        // The view comes first, so that no entry that led to it can be missing.
-        let view = self.driver.view(self.run).await?;
-        let page = self.driver.ports.store.journal(self.run, self.cursor, PAGE).await?;
-        let caught_up = page.len() < PAGE as usize;
-        if caught_up {
-            self.changes = seen;
-        }
-        self.cursor = page.last().map_or(self.cursor, |(cursor, _)| *cursor);
-        let entries = page.into_iter().map(|(_, entry)| entry).collect();
-        Ok(Update { entries, cursor: self.cursor, view: caught_up.then_some(view) })
     }
 }
 

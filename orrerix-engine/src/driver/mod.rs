@@ -9,6 +9,7 @@
 
 mod caller;
 mod effects;
+mod follow;
 mod handle;
 mod link;
 mod ports;
@@ -17,11 +18,12 @@ mod run_loop;
 use serde::{Deserialize, Serialize};
 
 pub use self::caller::{Caller, CliSettings, Environment};
-pub use self::handle::{Driver, Follower, Showing, Update};
+pub use self::follow::{Changes, Follower, Update};
+pub use self::handle::{Driver, Showing};
 pub use self::link::{Link, PaneLink};
 pub use self::ports::{
-    Agents, Clock, Commit, Cursor, Notifier, PortError, Ports, RunFilter, Store, SystemClock,
-    Workspaces,
+    Agents, Clock, Commit, Cursor, Notifier, Observer, PortError, Ports, RunFilter, Store,
+    SystemClock, Workspaces,
 };
 use crate::{Group, GroupId, Refusal, RunId};
 

@@ -15,8 +15,10 @@ use crate::{
 /// Why a port could not do what was asked, in words for a person.
 pub type PortError = Box<dyn std::error::Error + Send + Sync>;
 
-/// The adapters that a driver runs on.
+/// The adapters that a driver runs on. [`Ports::new`] takes the three that a run cannot do without,
+/// and the other fields can be set afterwards.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Ports {
     /// Keeps groups, journals and documents.
     pub store: Arc<dyn Store>,
@@ -24,13 +26,34 @@ pub struct Ports {
     pub agents: Arc<dyn Agents>,
     /// Makes and saves workspaces.
     pub workspaces: Arc<dyn Workspaces>,
-    /// Tells the person.
+    /// Tells the person. By default nobody is told, and items only wait on the needs-you list.
     pub notifier: Arc<dyn Notifier>,
-    /// Tells the time.
+    /// Sees what happens in every run. By default nobody does.
+    pub observer: Arc<dyn Observer>,
+    /// Tells the time. By default it is the [`SystemClock`].
     pub clock: Arc<dyn Clock>,
     /// Stands in for a group's caller after a restart, until a person acts. It is used to save
     /// interrupted work and to announce holds, and never for a pane.
     pub host: Arc<Caller>,
+}
+
+impl Ports {
+    /// These adapters, and the defaults for the rest.
+    pub fn new(
+        store: Arc<dyn Store>,
+        agents: Arc<dyn Agents>,
+        workspaces: Arc<dyn Workspaces>,
+    ) -> Self {
+        Self {
+            store,
+            agents,
+            workspaces,
+            notifier: Arc::new(Nobody),
+            observer: Arc::new(|_: &Entry| {}),
+            clock: Arc::new(SystemClock),
+            host: Arc::default(),
+        }
+    }
 }
 
 /// All that some events changed in one group.
@@ -116,8 +139,9 @@ pub trait Agents: Send + Sync {
     /// See [`Action::Deliver`](crate::Action::Deliver).
     fn deliver(&self, pane: PaneId, delivery: Delivery);
 
-    /// See [`Action::Withdraw`](crate::Action::Withdraw).
-    fn withdraw(&self, pane: PaneId);
+    /// See [`Action::Withdraw`](crate::Action::Withdraw). An adapter that keeps no texts waiting
+    /// has nothing to do.
+    fn withdraw(&self, _pane: PaneId) {}
 
     /// See [`Action::Interrupt`](crate::Action::Interrupt).
     fn interrupt(&self, pane: PaneId);
@@ -125,8 +149,9 @@ pub trait Agents: Send + Sync {
     /// See [`Action::Close`](crate::Action::Close).
     fn close(&self, pane: PaneId);
 
-    /// See [`Action::Reap`](crate::Action::Reap). Returns once the process is gone.
-    async fn reap(&self, process: Process);
+    /// See [`Action::Reap`](crate::Action::Reap). Returns once the process is gone. An adapter
+    /// whose agents cannot outlive their host has nothing to do.
+    async fn reap(&self, _process: Process) {}
 }
 
 /// Branches, worktrees and snapshots.
@@ -142,6 +167,26 @@ pub trait Workspaces: Send + Sync {
 pub trait Notifier: Send + Sync {
     /// Tells the person of a new item on the needs-you list. A failure is the notifier's own.
     async fn announce(&self, notice: Notice, caller: Arc<Caller>);
+}
+
+struct Nobody;
+
+#[async_trait]
+impl Notifier for Nobody {
+    async fn announce(&self, _: Notice, _: Arc<Caller>) {}
+}
+
+/// A witness of every run, for logs, traces and metrics. Any `Fn(&Entry)` is one.
+pub trait Observer: Send + Sync {
+    /// Sees each entry of each journal, in order, once it is stored. Every run waits for this to
+    /// return, so slow work belongs on the far side of a channel.
+    fn observe(&self, entry: &Entry);
+}
+
+impl<F: Fn(&Entry) + Send + Sync> Observer for F {
+    fn observe(&self, entry: &Entry) {
+        self(entry);
+    }
 }
 
 /// The time of day.

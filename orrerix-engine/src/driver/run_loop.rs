@@ -8,7 +8,8 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
-use super::{Caller, Commit, Error, Ports};
+use super::follow::Listener;
+use super::{Caller, Changes, Commit, Error, Ports};
 use crate::{
     Action, Document, Entry, ErrandId, Event, Group, GroupId, GroupSpec, JobId, RecordKey, Reply,
     RequestId, RunId, RunView, WorkspaceId,
@@ -28,6 +29,7 @@ pub(super) enum Message {
     /// Answered as things stood at the last commit.
     IsWorking(RunId, oneshot::Sender<bool>),
     Watch(GroupId, oneshot::Sender<watch::Receiver<()>>),
+    WatchAll(oneshot::Sender<Changes>),
     /// One frontend more shows the group, or one fewer.
     Show(GroupId, bool),
     Shutdown(oneshot::Sender<()>),
@@ -77,6 +79,7 @@ pub(super) struct RunLoop {
     pub(super) sender: mpsc::WeakUnboundedSender<Message>,
     pub(super) active: BTreeMap<GroupId, Active>,
     watchers: BTreeMap<GroupId, watch::Sender<()>>,
+    listeners: Vec<Listener>,
     idle: watch::Sender<bool>,
     /// Events that come before any that arrive from now on.
     pub(super) backlog: Vec<Envelope>,
@@ -96,6 +99,7 @@ impl RunLoop {
             sender,
             active: BTreeMap::new(),
             watchers: BTreeMap::new(),
+            listeners: Vec::new(),
             idle,
             backlog: unsettled.into_iter().map(|id| Envelope::new(id, Event::Restarted)).collect(),
             unwritten: BTreeMap::new(),
@@ -153,6 +157,11 @@ impl RunLoop {
                     let _ = reply.send(group.is_some_and(|group| group.is_working(run)));
                 }
                 Message::Watch(group, reply) => watches.push((group, reply)),
+                Message::WatchAll(reply) => {
+                    let (listener, changes) = Listener::new();
+                    self.listeners.push(listener);
+                    let _ = reply.send(changes);
+                }
                 Message::Show(group, more) => {
                     let viewers = &mut self.active.entry(group).or_default().viewers;
                     *viewers = if more { *viewers + 1 } else { viewers.saturating_sub(1) };
@@ -247,6 +256,8 @@ impl RunLoop {
             Some(commit(self.active.get(&id)?.group.as_ref()?, changed, journal))
         });
         let commits: Vec<_> = commits.collect();
+        let runs: Vec<_> = commits.iter().flat_map(|it| &it.runs).map(|run| run.id).collect();
+        let journal: Vec<_> = commits.iter().flat_map(|it| &it.journal).cloned().collect();
         let stored =
             if commits.is_empty() { Ok(()) } else { self.ports.store.commit(commits).await };
         if let Err(why) = stored {
@@ -262,6 +273,7 @@ impl RunLoop {
             self.backlog.extend(batch.unawaited);
             return self.retry_later();
         }
+        journal.iter().for_each(|entry| self.ports.observer.observe(entry));
         let mut replies = Vec::new();
         for (id, responder, reply) in batch.replies {
             match (&reply, self.active.get_mut(&id)) {
@@ -281,6 +293,9 @@ impl RunLoop {
         self.carry_out(batch.actions).await;
         for watchers in groups.iter().filter_map(|id| self.watchers.get(id)) {
             watchers.send_replace(());
+        }
+        if !runs.is_empty() {
+            self.listeners.retain(|listener| listener.tell(&runs));
         }
     }
 

@@ -67,14 +67,9 @@ impl Default for MemoryPorts {
 impl MemoryPorts {
     /// The ports, for [`Driver::start`](crate::driver::Driver::start).
     pub fn ports(&self) -> Ports {
-        Ports {
-            store: self.store.clone(),
-            agents: self.stage.clone(),
-            workspaces: self.stage.clone(),
-            notifier: self.stage.clone(),
-            clock: self.stage.clone(),
-            host: Arc::default(),
-        }
+        let mut ports = Ports::new(self.store.clone(), self.stage.clone(), self.stage.clone());
+        (ports.notifier, ports.clock) = (self.stage.clone(), self.stage.clone());
+        ports
     }
 
     /// Gives a file in a group's workspace new content.

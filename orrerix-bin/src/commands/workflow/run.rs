@@ -63,7 +63,7 @@ pub(super) async fn run(context: &Context, args: WorkflowRun) -> Result {
         None => "in its own files".to_owned(),
     };
 
-    let mut client = Client::connect(&context.home).await?;
+    let client = Client::connect(&context.home).await?;
     let id: RunId = client.call(Method::StartWorkflow { group, workflow, caller }).await?;
     print::progress(format_args!("Run {id} in {root}, {place}"));
     remarks.iter().for_each(print::progress);
