@@ -14,6 +14,7 @@ const SURROUNDINGS: &[&str] = &[
     "ORRERIX_RUN",
     "ORRERIX_ROLE",
     "ORRERIX_STEP",
+    "ORRERIX_INSTRUCTIONS",
     "ORRERIX_MODEL",
     "ORRERIX_EFFORT",
     "AI_AGENT",

@@ -87,10 +87,7 @@ impl Terminals {
     /// A pane's scrollback and screen as plain text. For a pane that is not open, also one of an
     /// earlier host, it is what was last saved: at its close, or some seconds after its output.
     pub fn text(&self, pane: PaneId) -> Option<String> {
-        match self.0.handle(pane) {
-            Some(pane) => Some(pane.text()),
-            None => fs::read_to_string(self.0.folders.screen(pane)).ok(),
-        }
+        self.0.text(pane)
     }
 
     /// Removes the saved screens and files of a group whose panes are closed.
@@ -133,6 +130,13 @@ impl Terminals {
 impl Shared {
     pub(crate) fn handle(&self, pane: PaneId) -> Option<Arc<Handle>> {
         lock(&self.panes).open.get(&pane).cloned()
+    }
+
+    pub(crate) fn text(&self, pane: PaneId) -> Option<String> {
+        match self.handle(pane) {
+            Some(pane) => Some(pane.text()),
+            None => fs::read_to_string(self.folders.screen(pane)).ok(),
+        }
     }
 
     pub(crate) fn pane_of(&self, pid: u32) -> Option<PaneId> {

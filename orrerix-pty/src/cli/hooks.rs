@@ -20,7 +20,8 @@ pub(super) struct Payload {
     pub(super) cwd: Option<PathBuf>,
     /// Why a session starts.
     source: Option<String>,
-    prompt: Option<String>,
+    pub(super) prompt: Option<String>,
+    pub(super) last_assistant_message: Option<String>,
     #[serde(default)]
     pub(super) tool_name: String,
     #[serde(default)]
@@ -79,7 +80,12 @@ impl Hooks {
                 heard.signs.push(Sign::Ready);
             }
             "UserPromptSubmit" => heard.signs.push(Sign::Accepted(payload.prompt)),
-            "PreToolUse" if !payload.tool_name.is_empty() => heard.tool = Some(tool(&payload)),
+            "PreToolUse" if !payload.tool_name.is_empty() => {
+                // An earlier yes is none for this call, over which the mode may have changed.
+                self.passing.retain(|call| *call != payload.call());
+                heard.tool = Some(tool(&payload));
+            }
+            "Stop" => heard.signs.extend(payload.last_assistant_message.map(Sign::LastWords)),
             "PermissionRequest" if self.passing.contains(&payload.call()) => {
                 let output = json!({"hookEventName": event, "decision": {"behavior": "allow"}});
                 heard.reply = json!({"hookSpecificOutput": output}).to_string();
@@ -132,8 +138,10 @@ mod tests {
         assert_eq!(hear(&mut hooks, "PermissionRequest", same.clone()).reply, "");
         let call = json!({"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "rm -rf build"}});
         hooks.allowed(&call.to_string());
-        let heard = hear(&mut hooks, "PermissionRequest", same);
+        let heard = hear(&mut hooks, "PermissionRequest", same.clone());
         assert!(heard.reply.contains(r#""behavior":"allow""#) && heard.signs.is_empty());
+        hear(&mut hooks, "PreToolUse", same.clone());
+        assert_eq!(hear(&mut hooks, "PermissionRequest", same).reply, "", "the yes is spent");
 
         let heard = hear(&mut hooks, "PermissionRequest", json!({"command": "rm -rf src"}));
         assert_eq!(heard.reply, "");

@@ -129,6 +129,8 @@ pub(crate) struct Manner {
     pub(crate) start_within: Duration,
     /// How texts reach it, other than the one in its arguments.
     pub(crate) input: Input,
+    /// What stands before the first row of its input box.
+    pub(crate) box_marks: &'static [char],
     /// Whether it may be given a text during a turn. If so, it must confirm that one too.
     pub(crate) mid_turn: bool,
     /// The keys that stop a turn. They are sent 150 ms apart, and only during a turn.
@@ -142,6 +144,7 @@ impl Manner {
         warm_up: Duration::ZERO,
         start_within: Duration::from_secs(30),
         input: Input::Paste { enter_after: Duration::ZERO },
+        box_marks: &['❯'],
         mid_turn: true,
         interrupt: &["\x1b"],
     };

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use orrerix_engine::driver::Environment;
-use orrerix_engine::{AgentLaunch, Launch};
+use orrerix_engine::{AgentLaunch, Launch, Role};
 use serde_json::Value;
 
 use crate::Error;
@@ -83,6 +83,16 @@ impl Setup<'_> {
         self.launch.step.as_ref().map(|_| self.hook(super::RETURNED))
     }
 
+    /// Whether the agent keeps its CLI's tools for editing files.
+    pub(crate) fn may_edit(&self) -> bool {
+        self.agent.role == Role::Worker
+    }
+
+    /// Whether anybody wants to know what its model says. Only a lead speaks to a person.
+    pub(crate) fn is_lead(&self) -> bool {
+        self.agent.role == Role::Lead
+    }
+
     /// Our tools that this agent has.
     pub(crate) fn tools(&self) -> Vec<orrerix_engine::ToolSpec> {
         self.launch.agent_role().map(orrerix_engine::ToolSpec::of).unwrap_or_default()
@@ -101,8 +111,8 @@ impl Setup<'_> {
         [ENTRY.to_owned(), "gate".to_owned(), self.agent.agent.cli.to_string(), wait.to_string()]
     }
 
-    /// The start of a plugin that is an ES module. It defines `tell`, `ask`, `returned` and `listen`, which
-    /// are described in `prelude.js`.
+    /// The start of a plugin that is an ES module. It defines `tell`, `ask`, `returned` and
+    /// `listen`, which are described in `prelude.js`.
     pub(crate) fn prelude(&self) -> String {
         let entry = serde_json::json!({
             "host": self.host,

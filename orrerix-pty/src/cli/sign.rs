@@ -1,6 +1,7 @@
 //! The common vocabulary into which each CLI's hooks, transcript and screen are translated.
 
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use orrerix_engine::{Intent, SessionId, Timestamp, Usage};
 use serde_json::Value;
@@ -19,7 +20,8 @@ pub(crate) struct Heard {
     pub(crate) reply: String,
 }
 
-/// Something that a CLI did. Repeating one does no harm, but for `Used` and `Accepted`.
+/// Something that a CLI did. Repeating one does no harm, but for `Used`, `Accepted`, `Said` and
+/// `Compacted`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Sign {
     /// It has passed its start-up dialogs and takes input.
@@ -29,9 +31,24 @@ pub(crate) enum Sign {
     /// It writes this file, whose lines go to [`Cli::transcript`](super::Cli::transcript). The
     /// file need not exist yet.
     Transcript(PathBuf),
-    /// It took a prompt, with this text if it says. Only a text with our prefix, or an unknown
-    /// one, confirms a delivery.
+    /// One of its subagents writes this file, of which only the tokens count.
+    SubagentTranscript(PathBuf),
+    /// It took a prompt from us or a person, with this text if it says. Only a text with our
+    /// prefix, or an unknown one, confirms a delivery.
     Accepted(Option<String>),
+    /// Its model said this in the open: no thought, no summary, and nothing of a subagent's.
+    Said(String),
+    /// The turn ends with these words, whose `Said` may be yet to come.
+    LastWords(String),
+    /// It has replaced the conversation with a summary.
+    Compacted,
+    /// A request has failed, and it may make it again. That is over once the model answers.
+    Retrying {
+        /// The error.
+        words: String,
+        /// How long it waits first, if it says.
+        wait: Duration,
+    },
     /// A turn is under way, and waits on no person. A gate implies it.
     Working,
     /// It asks the person something, in these words, which may be empty. That is over at any sign
@@ -57,6 +74,13 @@ pub(crate) enum Sign {
     Used(Usage),
 }
 
+impl Sign {
+    /// [`Sign::Retrying`], where the CLI does not say when.
+    pub(crate) fn retrying(words: String) -> Self {
+        Self::Retrying { words, wait: Duration::ZERO }
+    }
+}
+
 /// A call of one of the CLI's own tools.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct ToolUse {
@@ -78,13 +102,20 @@ pub(crate) enum Shows {
     Unknown,
     /// Its input box, with no turn under way. If this lasts for seconds, the turn has ended.
     Prompt,
+    /// Its input box, with no sign yet that our gate is in place. It is given no key, not even a
+    /// person's.
+    Unguarded,
     /// A turn under way.
     Busy,
     /// A turn that keeps retrying an error which will not pass, with the CLI's words for it. The
     /// turn has failed, and is interrupted.
     Failing(String),
+    /// A turn that retries an error which may pass, with the CLI's words for it.
+    Retrying(String),
     /// A dialog or a menu, which a key would answer.
     Dialog,
+    /// Its own question about a call that our gate has allowed, where Enter allows it once.
+    Formality,
     /// A menu that a provider's refusal has opened. It is left at once, so that the CLI can take a
     /// text when the run goes on.
     Refusal {

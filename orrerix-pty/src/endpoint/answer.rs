@@ -4,14 +4,15 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use orrerix_engine::Report;
+use orrerix_engine::{Report, ToolSpec};
 use serde_json::Value;
 
-use super::{call, read_input};
+use super::{Request, ask, call, read_input};
 
 const USAGE: &str = "\
 Usage: orrerix report done|blocked|approved|request-changes [SUMMARY | -] [--pull-request X]
        orrerix tool NAME [JSON | -]
+       orrerix tool --list
 
 An agent answers with these from inside its pane. `-` reads standard input.";
 
@@ -33,6 +34,7 @@ pub(crate) fn answer_code(args: &[OsString]) -> u8 {
     let result = match args[..] {
         [_, "-h" | "--help"] | [_, _, "--help"] => Ok(USAGE.to_owned()),
         ["report", ref rest @ ..] => report(rest),
+        ["tool", "--list"] => list(),
         ["tool", name] => tool(name, "{}"),
         ["tool", name, json] => text(json).and_then(|json| tool(name, &json)),
         _ => Err(Failure::Usage("give the tool's name, then its arguments as one word".to_owned())),
@@ -80,6 +82,11 @@ fn tool(name: &str, json: &str) -> Result<String, Failure> {
         .map_err(|why| Failure::Usage(format!("the arguments are not JSON: {why}")))?;
     let reply = call(name, arguments).map_err(Failure::Refused)?;
     Ok(serde_json::json!(reply).to_string())
+}
+
+fn list() -> Result<String, Failure> {
+    let tools: Vec<ToolSpec> = ask(Request::Tools, None).map_err(Failure::Refused)?;
+    Ok(serde_json::json!(tools).to_string())
 }
 
 fn text(arg: &str) -> Result<String, Failure> {

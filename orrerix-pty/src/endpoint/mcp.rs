@@ -15,15 +15,12 @@ use tokio::task::spawn_blocking;
 use super::{Request, ask, call};
 use crate::cli::SERVER;
 
-struct Shim {
-    tools: Vec<Tool>,
-}
+struct Shim;
 
 impl ServerHandler for Shim {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new(SERVER, env!("CARGO_PKG_VERSION")))
-            .with_instructions("End each brief from orrerix by calling `report`.")
     }
 
     async fn list_tools(
@@ -31,7 +28,10 @@ impl ServerHandler for Shim {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.tools.clone()))
+        let tools = spawn_blocking(|| ask::<Vec<ToolSpec>>(Request::Tools, None)).await;
+        let tools = tools.map_err(failed)?.map_err(failed)?.into_iter();
+        let tools = tools.map(|tool| Tool::new(tool.name, tool.description, tool.schema));
+        Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
     async fn call_tool(
@@ -42,12 +42,16 @@ impl ServerHandler for Shim {
         let arguments = request.arguments.unwrap_or_default().into();
         let reply = spawn_blocking(move || call(&request.name, arguments)).await;
         // A refusal is a result and no protocol error, so that the model reads it.
-        let result = match reply.map_err(|why| ErrorData::internal_error(why.to_string(), None))? {
+        let result = match reply.map_err(failed)? {
             Ok(reply) => CallToolResult::success(vec![ContentBlock::text(reply.result)]),
             Err(why) => CallToolResult::error(vec![ContentBlock::text(why)]),
         };
         Ok(result.into())
     }
+}
+
+fn failed(why: impl std::fmt::Display) -> ErrorData {
+    ErrorData::internal_error(why.to_string(), None)
 }
 
 /// Serves standard input and output until the CLI closes them.
@@ -58,12 +62,9 @@ pub(crate) fn mcp() -> u8 {
 }
 
 fn serve() -> Result<(), Box<dyn Error>> {
-    let tools: Vec<ToolSpec> = ask(Request::Tools, None)?;
-    let tools = tools.into_iter().map(|tool| Tool::new(tool.name, tool.description, tool.schema));
-    let shim = Shim { tools: tools.collect() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {
-        shim.serve(rmcp::transport::stdio()).await?.waiting().await?;
+        Shim.serve(rmcp::transport::stdio()).await?.waiting().await?;
         Ok(())
     });
     // A read of standard input cannot be cancelled, and must not be waited for.

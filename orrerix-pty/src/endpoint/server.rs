@@ -13,11 +13,16 @@ use tokio::net::{UnixListener, UnixStream};
 
 use super::{Envelope, LONGEST, Request};
 use crate::cli::{EQUIPPED, RETURNED};
-use crate::pane::{Access, Handle, Message};
+use crate::pane::{Access, Handle, Message, glimpse};
 use crate::socket;
 use crate::terminals::Shared;
 
 const CLOSED: &str = "this pane has been closed";
+
+/// How long a CLI's first request is held back for its MCP client. A hook waits no longer.
+const EQUIPPED_WITHIN: Duration = Duration::from_secs(9);
+/// How long the client is given to take in the list of tools. Nothing says when it has.
+const TAKING_IN: Duration = Duration::from_millis(250);
 
 /// Answers connections until the task is aborted.
 pub(crate) async fn serve(listener: UnixListener, shared: Weak<Shared>) {
@@ -44,14 +49,14 @@ async fn connection(
     let reply = async {
         let Envelope { pane, secret, request } = serde_json::from_slice(&line)
             .map_err(|why| format!("the request cannot be read: {why}"))?;
-        let shared = shared.upgrade().ok_or(CLOSED)?;
-        let handle = shared.handle(pane).ok_or(CLOSED)?;
+        let panes = shared.upgrade().ok_or(CLOSED)?;
+        let handle = panes.handle(pane).ok_or(CLOSED)?;
         // Agents run as one user and can read each other's environment, so a secret is not all.
-        let borrowed = || pid.and_then(|pid| shared.pane_of(pid)).is_some_and(|own| own != pane);
+        let borrowed = || pid.and_then(|pid| panes.pane_of(pid)).is_some_and(|own| own != pane);
         let access = handle.access.as_ref().filter(|access| access.secret == secret && !borrowed());
         let access = access.ok_or("this credential is not that of your pane")?;
-        drop(shared);
-        respond(&handle, access, request).await
+        drop(panes);
+        respond(&shared, &handle, access, request).await
     };
     let reply = tokio::select! {
         biased;
@@ -64,13 +69,12 @@ async fn connection(
     writer.write_all(&line).await
 }
 
-/// How long a CLI's start is held back for its MCP client. A longer wait would pass for a dialog.
-const EQUIPPED_WITHIN: std::time::Duration = std::time::Duration::from_secs(4);
-
-/// How long it is given to take the tools in. Nothing says when it has.
-const TAKING_IN: std::time::Duration = std::time::Duration::from_millis(400);
-
-async fn respond(pane: &Handle, access: &Access, request: Request) -> Result<Value, String> {
+async fn respond(
+    shared: &Weak<Shared>,
+    pane: &Handle,
+    access: &Access,
+    request: Request,
+) -> Result<Value, String> {
     fn json(reply: impl Serialize) -> Result<Value, String> {
         serde_json::to_value(reply).map_err(|why| why.to_string())
     }
@@ -86,7 +90,14 @@ async fn respond(pane: &Handle, access: &Access, request: Request) -> Result<Val
             }
             json("")
         }
-        Request::Call { name, arguments } => json(call(pane, access, &name, arguments).await?),
+        Request::Call { name, arguments } => {
+            let mut reply = call(pane, access, &name, arguments).await?;
+            let screen = reply.screen_of.and_then(|pane| shared.upgrade()?.text(pane));
+            if let Some(end) = screen.map(|text| glimpse(&text)).filter(|end| !end.is_empty()) {
+                reply.result = format!("{}\n\nIts pane ends with:\n{end}", reply.result);
+            }
+            json(reply)
+        }
         Request::Hook { event, .. } if event == RETURNED => {
             let open = access.calls.fetch_update(Relaxed, Relaxed, |open| open.checked_sub(1));
             if open == Ok(1) {

@@ -1,7 +1,6 @@
 //! A built-in CLI in its pane: brings its hooks, transcript and screen through its translator to
 //! the rules in [`Conduct`].
 
-use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -23,13 +22,20 @@ const LOOK_AFTER: Duration = Duration::from_millis(50);
 const READS: [Duration; 3] =
     [Duration::from_millis(250), Duration::from_secs(1), Duration::from_secs(4)];
 
+/// Whose a transcript is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Writer {
+    Agent,
+    Subagent,
+}
+
 pub(super) struct Session {
     cli: Box<dyn Cli>,
     conduct: Conduct,
     surroundings: Surroundings,
     is_reopened: bool,
     messages: mpsc::UnboundedSender<Message>,
-    transcripts: Vec<Transcript>,
+    transcripts: Vec<(Writer, Transcript)>,
     /// The last output or hook, and how many of [`READS`] have been made since.
     stirred: Option<(Instant, usize)>,
     /// When output that has not been looked at must be.
@@ -80,41 +86,40 @@ impl Session {
             tracing::warn!("cannot read the payload of the hook `{event}`: {why}");
         })?;
         let is_switch = heard.signs.contains(&Sign::Switched);
-        let is_ours = heard.session.take().is_none_or(|id| self.conduct.claims(id, is_switch));
+        let is_ours = heard.session.take().is_none_or(|id| self.conduct.claims(id, is_switch, out));
         for sign in heard.signs.drain(..).filter(|sign| is_ours || matches!(sign, Sign::Used(_))) {
-            match sign {
-                Sign::Transcript(path) => self.follow(path, is_switch),
-                sign => self.conduct.sign(now, sign, out),
-            }
+            self.sign(now, sign, is_switch, out);
         }
         Ok((heard, is_ours))
     }
 
-    fn follow(&mut self, path: PathBuf, is_switch: bool) {
-        if self.transcripts.iter().all(|transcript| transcript.path != path) {
+    fn sign(&mut self, now: Instant, sign: Sign, is_switch: bool, out: &mut Effects) {
+        let (writer, path) = match sign {
+            Sign::Transcript(path) => (Writer::Agent, path),
+            Sign::SubagentTranscript(path) => (Writer::Subagent, path),
+            sign => return self.conduct.sign(now, sign, out),
+        };
+        if self.transcripts.iter().all(|(_, transcript)| transcript.path != path) {
             let mut transcript = Transcript::new(path);
             if self.is_reopened || is_switch {
                 transcript.read(|line| drop(self.cli.transcript(line)));
             }
-            self.transcripts.push(transcript);
+            self.transcripts.push((writer, transcript));
         }
     }
 
     fn read_transcripts(&mut self, now: Instant, out: &mut Effects) {
         let mut signs = Vec::new();
-        for transcript in &mut self.transcripts {
-            transcript.read(|line| signs.extend(self.cli.transcript(line)));
+        for (writer, transcript) in &mut self.transcripts {
+            let counts = |sign: &Sign| *writer == Writer::Agent || matches!(sign, Sign::Used(_));
+            transcript
+                .read(|line| signs.extend(self.cli.transcript(line).into_iter().filter(counts)));
         }
         if !signs.is_empty() {
             // What a screen means can depend on the transcript too.
             self.look_at.get_or_insert(now);
         }
-        for sign in signs {
-            match sign {
-                Sign::Transcript(path) => self.follow(path, false),
-                sign => self.conduct.sign(now, sign, out),
-            }
-        }
+        signs.into_iter().for_each(|sign| self.sign(now, sign, false, out));
     }
 
     fn gate(

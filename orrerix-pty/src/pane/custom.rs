@@ -24,6 +24,7 @@ pub(super) struct Custom {
     folder: String,
     draft: Draft,
     told_of_draft: bool,
+    has_called: bool,
     /// It has turned bracketed paste on at some time, and so is past its start-up questions.
     has_started: bool,
     /// When the text in front stops waiting for bracketed paste.
@@ -43,7 +44,8 @@ impl Custom {
         let outcomes: Vec<_> = ReportOutcome::of(role).iter().map(|o| o.as_str()).collect();
         let instructions = format!(
             "{}\n\nIf you have no such MCP server, run `orrerix report {} SUMMARY` in a shell \
-             instead; `-` for the summary reads it from standard input.",
+             instead; `-` for the summary reads it from standard input. Call any other tool \
+             with `orrerix tool NAME JSON`; `orrerix tool --list` describes them.",
             agent.instructions,
             outcomes.join("|"),
         );
@@ -54,11 +56,20 @@ impl Custom {
             folder,
             draft: Draft::for_any_program(),
             told_of_draft: false,
+            has_called: false,
             has_started: false,
             paste_by: None,
             reads_lines: false,
             not_before: None,
         }
+    }
+
+    /// Writes the role's instructions for a program that a person speaks to before any brief, and
+    /// gives the file's path.
+    pub(super) fn save_instructions(&self) -> Result<String, Error> {
+        let path = format!("{}/instructions.md", self.folder);
+        folders::write(path.as_ref(), self.instructions.as_deref().unwrap_or_default().as_bytes())?;
+        Ok(path)
     }
 
     fn withdraw(&mut self) {
@@ -91,8 +102,8 @@ impl Occupant for Custom {
             Message::Withdraw => self.withdraw(),
             Message::Interrupt => {
                 self.withdraw();
-                // An agent that has had no text has nothing to stop.
-                if self.instructions.is_none() {
+                // An agent that has neither had a text nor called a tool has nothing to stop.
+                if self.instructions.is_none() || self.has_called {
                     out.keys.extend(self.interrupt.as_bytes());
                     self.not_before = Some(now + AFTER_INTERRUPT);
                 }
@@ -101,7 +112,10 @@ impl Occupant for Custom {
                 self.draft.follow(&keys);
                 out.keys.extend(keys);
             }
-            Message::Calling { reply, .. } => out.replies.push(reply),
+            Message::Calling { reply, .. } => {
+                self.has_called = true;
+                out.replies.push(reply);
+            }
             _ => {}
         }
     }

@@ -68,14 +68,17 @@ impl Birth {
         if let Some(cli) = builtin(agent.agent.cli.as_str()) {
             return self.builtin_line(cli, agent, &settings, &env, &credential);
         }
-        let choices = [
+        let folder = self.folders.pane(self.launch.pane);
+        let custom = Custom::new(agent, role, settings.interrupt, folder);
+        let instructions = custom.save_instructions()?;
+        let more = [
+            ("ORRERIX_INSTRUCTIONS", Some(instructions.as_str())),
             ("ORRERIX_MODEL", agent.agent.model.as_ref().map(|model| model.as_str())),
             ("ORRERIX_EFFORT", agent.agent.effort.as_ref().map(|effort| effort.as_str())),
         ];
-        let env = environment::with(&env, choices.into_iter().filter_map(|(n, v)| Some((n, v?))));
+        let env = environment::with(&env, more.into_iter().filter_map(|(n, v)| Some((n, v?))));
         let args = settings.command.iter().skip(1).chain(&settings.args).map(Into::into).collect();
-        let folder = self.folders.pane(self.launch.pane);
-        Ok((args, env, Box::new(Custom::new(agent, role, settings.interrupt, folder))))
+        Ok((args, env, Box::new(custom)))
     }
 
     fn builtin_line(
@@ -103,7 +106,8 @@ impl Birth {
             hook_timeout,
         })?;
 
-        let mut conduct = Conduct::new(Instant::now(), cli.manner(), &settings.limit_wordings);
+        let (manner, wordings) = (cli.manner(), &settings.limit_wordings);
+        let mut conduct = Conduct::new(Instant::now(), agent.role, manner, wordings);
         match (&agent.brief, brief) {
             (Some(first), _) if plan.has_brief => conduct.given_as_argument(first.id),
             (Some(first), Some(text)) => conduct.deliver(first.id, cli.escape(text)),

@@ -18,6 +18,7 @@ use orrerix_engine::driver::{Caller, PaneLink};
 use orrerix_engine::{Attempt, Delivery, Exit, Launch, PaneRole, Signal};
 use tokio::sync::{SetOnce, mpsc, oneshot, watch};
 
+pub(crate) use self::text::glimpse;
 use crate::folders::Folders;
 use crate::screen::Emulator;
 use crate::{Size, Viewer, lock};

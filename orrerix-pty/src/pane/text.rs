@@ -20,6 +20,19 @@ pub(super) fn paste(text: &str) -> Vec<u8> {
     ["\x1b[200~", text, "\x1b[201~"].concat().into_bytes()
 }
 
+/// As much of a prompt's start as any input box shows in its first row.
+pub(super) fn opening(prompt: &str) -> Option<String> {
+    let start: String = prompt.trim_start().lines().next()?.chars().take(12).collect();
+    Some(start.trim_end().to_owned())
+}
+
+/// The end of a pane's text, for another agent to read: 60 lines with words, in at most 16 KB.
+pub(crate) fn glimpse(text: &str) -> String {
+    let worded = tail(text).lines().filter(|line| line.contains(char::is_alphanumeric));
+    let lines: Vec<_> = worded.collect();
+    lines[lines.len().saturating_sub(60)..].join("\n")
+}
+
 /// The last 200 lines of a text, or as much of them as fits in 16 KB.
 pub(super) fn tail(text: &str) -> &str {
     let by_lines = text.rmatch_indices('\n').nth(199).map_or(0, |(at, _)| at + 1);

@@ -24,6 +24,7 @@ crate::trials![
     another_copy_of_the_cli_does_not_speak_for_the_pane,
     only_new_tokens_count_and_the_last_come_before_the_exit,
     a_session_that_is_missing_is_lost,
+    the_users_arguments_come_before_the_brief_and_a_rejected_launch_is_quoted,
 ];
 
 const SESSION: &str = "11111111-1111-4111-8111-111111111111";
@@ -227,4 +228,14 @@ async fn a_session_that_is_missing_is_lost() {
     assert_eq!(pane.signal().await, Signal::SessionLost);
     let mut fresh = rig.open(caller, Program::Agent(rig::agent("claude", Some("go"))));
     assert_eq!(fresh.exited().await.code, Some(1));
+}
+
+async fn the_users_arguments_come_before_the_brief_and_a_rejected_launch_is_quoted() {
+    let rig = Rig::new();
+    let mut caller =
+        rig.scripted("claude", r#"printf '%s\n' "$@" >args; echo no such option; exit 2"#);
+    caller.clis.values_mut().for_each(|cli| cli.args = vec!["--mine".to_owned()]);
+    let exit = rig.open(caller, Program::Agent(rig::agent("claude", Some("go")))).exited().await;
+    assert_eq!((exit.code, &*exit.tail), (Some(2), "no such option"));
+    assert!(rig.read("args").ends_with("\n--mine\n--\nFrom orrerix:\ngo\n"));
 }

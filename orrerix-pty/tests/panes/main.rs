@@ -5,6 +5,7 @@ mod builtin;
 mod commands;
 mod custom;
 mod hosting;
+mod leads;
 mod mcp;
 mod processes;
 mod rig;
@@ -40,6 +41,7 @@ fn main() -> std::process::ExitCode {
         commands::trials(),
         custom::trials(),
         hosting::trials(),
+        leads::trials(),
         mcp::trials(),
         processes::trials(),
         screens::trials(),

@@ -56,8 +56,12 @@ impl Link for Recorder {
         if matches!(&call, ToolCall::Report(report) if report.outcome == "late") {
             return Err(Refusal::NotYourTurn.into());
         }
+        let mut reply = ToolReply::from("Taken.");
+        if let ToolCall::GetOutput(helper) = &call {
+            (reply.id, reply.screen_of) = (Some(helper.id.clone()), helper.id.parse().ok());
+        }
         let _ = self.0.send(Told::Call(call));
-        Ok("Taken.".into())
+        Ok(reply)
     }
 
     async fn attempt(&self, attempt: Attempt) -> Verdict {

@@ -1,10 +1,9 @@
 //! claude's command line, and the files that it names.
 
-use orrerix_engine::Role;
 use serde_json::{Map, Value, json};
 
 use crate::Error;
-use crate::cli::{Plan, SERVER, Setup};
+use crate::cli::{EQUIPPED, Plan, SERVER, Setup};
 
 /// The one way to skip the question about the folder without storing an answer. claude still
 /// ignores what the repository's settings would allow.
@@ -16,7 +15,7 @@ const UNATTENDED: &str = "AskUserQuestion,EnterPlanMode,ExitPlanMode,EnterWorktr
 const EDITING: &str = "Edit,Write,NotebookEdit";
 
 const TOLD: [&str; 6] = [
-    "SessionStart",
+    "PostCompact",
     "UserPromptSubmit",
     "PermissionRequest",
     "SubagentStart",
@@ -29,10 +28,8 @@ pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
     // Without `alwaysLoad`, the model would have to search for `report`.
     let server = json!({"command": setup.host, "args": setup.mcp_args(), "alwaysLoad": true});
     let servers = json!({"mcpServers": {SERVER: server}});
-    let barred = match agent.role {
-        Role::Worker => UNATTENDED.to_owned(),
-        _ => format!("{UNATTENDED},{EDITING}"),
-    };
+    let barred =
+        if setup.may_edit() { UNATTENDED.to_owned() } else { format!("{UNATTENDED},{EDITING}") };
     let opening = if agent.session.is_some() { "--resume" } else { "--session-id" };
 
     let mut plan = Plan::default();
@@ -53,20 +50,17 @@ pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
 /// These outrank the repository's settings and the user's, and their hooks run beside ours.
 fn settings(setup: &Setup<'_>) -> Value {
     let timeout = setup.hook_timeout.as_secs();
-    let hook = |event: &str, command: String| {
-        let hook = json!({"type": "command", "command": command, "timeout": timeout});
-        (event.to_owned(), json!([{"hooks": [hook]}]))
+    let hook = |event: &str, commands: &[String]| {
+        let hook = |command| json!({"type": "command", "command": command, "timeout": timeout});
+        (event.to_owned(), json!([{"hooks": commands.iter().map(hook).collect::<Vec<_>>()}]))
     };
-    // Its first request waits for this hook, but not for our server, and could lack `report`.
-    let equipped = format!("{} </dev/null; ", setup.hook(crate::cli::EQUIPPED));
-    let first = |event| if event == "SessionStart" { equipped.as_str() } else { "" };
-    let told =
-        TOLD.map(|event| hook(event, format!("{}{}", first(event), setup.hook(event)))).into_iter();
-    let after =
-        ["PostToolUse", "PostToolUseFailure"].map(|event| Some(hook(event, setup.after_tool()?)));
-    let hooks: Map<_, _> = told
+    // Its first request waits for these hooks, but not for our server, and could lack `report`.
+    let start = hook("SessionStart", &[setup.hook("SessionStart"), setup.hook(EQUIPPED)]);
+    let after = ["PostToolUse", "PostToolUseFailure"]
+        .map(|event| Some(hook(event, &[setup.after_tool()?])));
+    let hooks: Map<_, _> = (TOLD.map(|event| hook(event, &[setup.hook(event)])).into_iter())
         .chain(after.into_iter().flatten())
-        .chain([hook("PreToolUse", setup.gate("PreToolUse"))])
+        .chain([start, hook("PreToolUse", &[setup.gate("PreToolUse")])])
         .collect();
     json!({
         "hooks": hooks,

@@ -21,7 +21,7 @@ pub(super) const CLAUDE: Builtin = Builtin {
     name: "claude",
     install: "npm install -g @anthropic-ai/claude-code",
     tested: "2.1.358",
-    enforced: "every tool call is gated; planner and reviewer have no edit tools",
+    enforced: "every tool call is gated; only a worker has edit tools",
     markers: &[
         "CLAUDE_CODE_CHILD_NOTES_DIR",
         "CLAUDE_CODE_MESSAGING_SOCKET",
@@ -55,7 +55,6 @@ struct Event {
     #[serde(default)]
     background_tasks: Vec<BackgroundTask>,
     error: Option<String>,
-    last_assistant_message: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -78,7 +77,9 @@ impl Cli for Claude {
         if name == "UserPromptSubmit" {
             self.limit = None;
         }
+        let is_own_prompt = event.common.prompt.as_deref().is_some_and(is_own_prompt);
         let sign = match name {
+            "PostCompact" if event.agent_id.is_none() => Some(Sign::Compacted),
             "Stop" if event.background_tasks.iter().any(|task| task.status == "running") => {
                 Some(Sign::Waiting)
             }
@@ -86,7 +87,8 @@ impl Cli for Claude {
             // Only the transcript says when a limit resets.
             "StopFailure" if event.error.as_deref() == Some(transcript::RATE_LIMIT) => None,
             "StopFailure" if event.agent_id.is_none() => {
-                Some(Sign::Failed(event.last_assistant_message.or(event.error).unwrap_or_default()))
+                let words = event.common.last_assistant_message.clone().or(event.error);
+                Some(Sign::Failed(words.unwrap_or_default()))
             }
             "SubagentStart" => (event.common.transcript_path.as_deref())
                 .zip(event.agent_id)
@@ -94,6 +96,9 @@ impl Cli for Claude {
             _ => None,
         };
         let mut heard = self.hooks.hear(name, event.common, tools::tool_use);
+        if is_own_prompt {
+            heard.signs = vec![Sign::Working];
+        }
         heard.signs.extend(sign);
         Ok(heard)
     }
@@ -103,11 +108,11 @@ impl Cli for Claude {
     }
 
     fn transcript(&mut self, line: &str) -> Vec<Sign> {
-        let sign = self.transcript.read(line);
-        if matches!(sign, Some(Sign::Limit { .. })) {
-            self.limit.clone_from(&sign);
+        let signs = self.transcript.read(line);
+        if let [limit @ Sign::Limit { .. }] = &signs[..] {
+            self.limit = Some(limit.clone());
         }
-        sign.into_iter().collect()
+        signs
     }
 
     fn look(&mut self, view: &View<'_>) -> Shows {
@@ -131,8 +136,13 @@ impl Cli for Claude {
     }
 }
 
+/// Whether claude has prompted itself, as it does when a background job has ended.
+fn is_own_prompt(prompt: &str) -> bool {
+    prompt.trim_start().starts_with("<task-notification>")
+}
+
 fn subagent_transcript(parent: &Path, id: &str) -> Sign {
-    Sign::Transcript(parent.with_extension("").join(format!("subagents/agent-{id}.jsonl")))
+    Sign::SubagentTranscript(parent.with_extension("").join(format!("subagents/agent-{id}.jsonl")))
 }
 
 /// claude attaches the file that a word such as `@path` names, past the gate. That is left alone
@@ -168,7 +178,13 @@ mod tests {
     fn a_subagents_transcript_is_followed() {
         let start = json!({"transcript_path": "/p/s.jsonl", "agent_id": "a1"});
         let path = "/p/s/subagents/agent-a1.jsonl".into();
-        assert_eq!(signs("SubagentStart", start), [Sign::Transcript(path)]);
+        assert_eq!(signs("SubagentStart", start), [Sign::SubagentTranscript(path)]);
+    }
+
+    #[test]
+    fn word_of_a_background_job_is_nobodys_prompt() {
+        let prompt = json!({"prompt": "<task-notification>\n<status>completed</status>"});
+        assert_eq!(signs("UserPromptSubmit", prompt), [Sign::Working]);
     }
 
     #[test]

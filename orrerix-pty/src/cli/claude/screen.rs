@@ -18,8 +18,8 @@ pub(super) fn look(view: &View<'_>) -> Shows {
     };
     let last = above.iter().rfind(|row| !row.is_empty() && !row.starts_with(' '));
     let progress = last.and_then(|row| row.strip_prefix(SPINNER)).map(str::trim);
-    if let Some(words) = progress.and_then(refused_sign_in) {
-        return Shows::Failing(words.to_owned());
+    if let Some(retry) = progress.and_then(retry) {
+        return retry;
     }
     let is_busy = view.title.starts_with(['◐', '◑'])
         || progress.and_then(|words| words.split(' ').next()).is_some_and(|it| it.ends_with('…'))
@@ -40,12 +40,13 @@ fn around_input_box(rows: &[String]) -> Option<(&[String], &[String])> {
     rows[top + 1].starts_with('❯').then(|| (&rows[..top], &rows[bottom + 1..]))
 }
 
-/// The error in a line such as `401 Invalid API key · retrying in 4s · attempt 3/10`. claude
-/// retries that for three minutes, and no hook or transcript line tells of it meanwhile.
-fn refused_sign_in(progress: &str) -> Option<&str> {
+/// Reads a line such as `401 Invalid API key · retrying in 4s · attempt 3/10`. claude goes on like
+/// that for three minutes, and no hook or transcript line tells of it meanwhile.
+fn retry(progress: &str) -> Option<Shows> {
     let (error, rest) = progress.split_once(" · ")?;
     let attempt: u32 = rest.rsplit_once("attempt ")?.1.split('/').next()?.parse().ok()?;
-    (error.starts_with("401 ") && attempt >= HOPELESS_ATTEMPT).then_some(error)
+    let is_hopeless = error.starts_with("401 ") && attempt >= HOPELESS_ATTEMPT;
+    Some(if is_hopeless { Shows::Failing } else { Shows::Retrying }(error.to_owned()))
 }
 
 #[cfg(test)]
@@ -75,9 +76,9 @@ mod tests {
                 "✻ {error} · retrying… · attempt {attempt}/10\n{BOX} · esc to interrupt"
             ))
         };
-        assert_eq!(retry("401 Invalid API key", 1), Shows::Busy);
+        assert_eq!(retry("401 Invalid API key", 1), Shows::Retrying("401 Invalid API key".into()));
         assert_eq!(retry("401 Invalid API key", 3), Shows::Failing("401 Invalid API key".into()));
-        assert_eq!(retry("529 Overloaded", 3), Shows::Busy);
+        assert_eq!(retry("529 Overloaded", 3), Shows::Retrying("529 Overloaded".into()));
     }
 
     #[test]

@@ -27,12 +27,11 @@ fn intent(call: &Payload) -> Intent {
         }
         // An isolated subagent gets a new worktree inside the person's checkout.
         "Agent" | "Task" if call.argument("isolation").is_some() => Intent::Edit(Vec::new()),
-        // What a subagent or a skill goes on to do comes to the gate by itself.
-        "Agent" | "Task" | "Skill" | "ToolSearch" | "ListAgents" | "ReportFindings"
-        | "TodoWrite" | "TaskCreate" | "TaskGet" | "TaskList" | "TaskUpdate" | "TaskOutput"
-        | "TaskStop" | "McpTaskCheck" | "CronList" | "WebFetch" | "WebSearch" | "LSP" => {
-            Intent::Harmless
-        }
+        "Agent" | "Task" => Intent::Delegate,
+        // What a skill goes on to do comes to the gate by itself.
+        "Skill" | "ToolSearch" | "ListAgents" | "ReportFindings" | "TodoWrite" | "TaskCreate"
+        | "TaskGet" | "TaskList" | "TaskUpdate" | "TaskOutput" | "TaskStop" | "McpTaskCheck"
+        | "CronList" | "WebFetch" | "WebSearch" | "LSP" => Intent::Harmless,
         _ if call.is_our_tool() => Intent::Harmless,
         _ => Intent::Foreign,
     }
@@ -64,7 +63,7 @@ mod tests {
             ("Write", json!({"file_path": "/c/projects/q/memory/a.md"}), Intent::Harmless),
             ("Write", json!({"file_path": escaping}), edit(escaping)),
             ("Write", json!({}), Intent::Edit(Vec::new())),
-            ("Agent", json!({"prompt": "Look"}), Intent::Harmless),
+            ("Agent", json!({"prompt": "Look"}), Intent::Delegate),
             ("mcp__orrerix__report", json!({}), Intent::Harmless),
             ("mcp__orrerix2__report", json!({}), Intent::Foreign),
         ] {

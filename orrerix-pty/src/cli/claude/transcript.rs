@@ -1,4 +1,5 @@
-//! What only claude's transcript tells: tokens, and when a usage limit resets.
+//! What only claude's transcript tells: tokens, what the model says on its way, and when a usage
+//! limit resets.
 
 use std::collections::HashMap;
 
@@ -56,15 +57,14 @@ struct Quota {
 }
 
 impl Transcript {
-    pub(super) fn read(&mut self, line: &str) -> Option<Sign> {
-        let line: Line = serde_json::from_str(line).ok()?;
+    pub(super) fn read(&mut self, line: &str) -> Vec<Sign> {
+        let Ok(line) = serde_json::from_str::<Line>(line) else { return Vec::new() };
         let Message { id, usage, content } = line.message;
+        let words: String = content.into_iter().filter_map(|block| block.text).collect();
         if line.error.as_deref() == Some(RATE_LIMIT) && !line.is_sidechain {
             let seconds = line.quota_limits.and_then(|quota| quota.resets_at);
-            return Some(Sign::Limit {
-                words: content.into_iter().filter_map(|block| block.text).collect(),
-                resets_at: seconds.map(|seconds| Timestamp(seconds.saturating_mul(1000))),
-            });
+            let resets_at = seconds.map(|seconds| Timestamp(seconds.saturating_mul(1000)));
+            return vec![Sign::Limit { words, resets_at }];
         }
         let counted = self.counted.entry(id).or_default();
         let beyond = |now: Option<u64>, counted| now.unwrap_or(0).saturating_sub(counted);
@@ -75,7 +75,10 @@ impl Transcript {
             cache_read: beyond(usage.cache_read_input_tokens, counted.cache_read),
         };
         *counted += more;
-        (more != Usage::default()).then_some(Sign::Used(more))
+        let used = (more != Usage::default()).then_some(Sign::Used(more));
+        // What claude writes in the model's name, such as an error, has no usage.
+        let is_said = !words.is_empty() && !line.is_sidechain && *counted != Usage::default();
+        used.into_iter().chain(is_said.then_some(Sign::Said(words))).collect()
     }
 }
 
@@ -98,9 +101,9 @@ mod tests {
         };
         let mut transcript = Transcript::default();
         let first = Usage { input: 100, output: 1, cache_write: 5, cache_read: 1000 };
-        assert_eq!(transcript.read(&line(1)), Some(Sign::Used(first)));
-        assert_eq!(transcript.read(&line(1)), None);
+        assert_eq!(transcript.read(&line(1)), [Sign::Used(first)]);
+        assert_eq!(transcript.read(&line(1)), []);
         let rest = Usage { output: 19, ..Usage::default() };
-        assert_eq!(transcript.read(&line(20)), Some(Sign::Used(rest)));
+        assert_eq!(transcript.read(&line(20)), [Sign::Used(rest)]);
     }
 }

@@ -15,12 +15,13 @@ use crate::cli::{Plan, SERVER, Setup};
 use crate::endpoint::CREDENTIAL;
 
 /// Each event that we hook, as settings name it and as the record of trusted hooks does.
-const EVENTS: [(&str, &str); 7] = [
+const EVENTS: [(&str, &str); 8] = [
     ("SessionStart", "session_start"),
     ("UserPromptSubmit", "user_prompt_submit"),
     ("PreToolUse", "pre_tool_use"),
     ("PermissionRequest", "permission_request"),
     ("PostModelRequest", "post_model_request"),
+    ("PostCompact", "post_compact"),
     ("Stop", "stop"),
     ("Interrupt", "interrupt"),
 ];

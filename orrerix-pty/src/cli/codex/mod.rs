@@ -1,14 +1,12 @@
 //! Codex.
 //!
 //! A worker runs outside codex's sandbox, which would stop a commit, a build that fills a cache
-//! and any risky command that the person has approved. Planners and reviewers run inside it.
+//! and any risky command that the person has approved. The other roles run inside it.
 
 mod launch;
 mod screen;
 mod tools;
 mod transcript;
-
-use std::time::{Duration, Instant};
 
 use orrerix_engine::{Exit, Usage, Verdict};
 use serde::Deserialize;
@@ -22,7 +20,7 @@ pub(super) const CODEX: Builtin = Builtin {
     name: "codex",
     install: "npm install -g @openai/codex",
     tested: "0.177.4",
-    enforced: "every tool call is gated; planner and reviewer also run in its sandbox",
+    enforced: "every tool call is gated; all but a worker also run in its sandbox",
     markers: &[
         "CODEX_CI",
         "CODEX_PERMISSION_PROFILE",
@@ -39,16 +37,10 @@ pub(super) const CODEX: Builtin = Builtin {
     new: || Box::<Codex>::default(),
 };
 
-/// How long requests may keep failing before the person is told. codex itself never gives up on
-/// a provider that it cannot reach.
-const OUTAGE: Duration = Duration::from_secs(180);
-
 #[derive(Default)]
 struct Codex {
     hooks: Hooks,
     transcript: Transcript,
-    /// Since when every request of this turn has failed.
-    failing_since: Option<Instant>,
 }
 
 #[derive(Deserialize)]
@@ -79,14 +71,6 @@ impl From<Tokens> for Usage {
     }
 }
 
-impl Codex {
-    /// Takes the error of the latest event, or that it had none.
-    fn outage(&mut self, now: Instant, error: Option<String>) -> Option<Sign> {
-        self.failing_since = error.as_ref().map(|_| self.failing_since.unwrap_or(now));
-        error.filter(|_| self.failing_since.is_some_and(|at| now >= at + OUTAGE)).map(Sign::Failed)
-    }
-}
-
 impl Cli for Codex {
     fn launch(&mut self, setup: &Setup<'_>) -> Result<Plan, Error> {
         launch::plan(setup)
@@ -94,17 +78,22 @@ impl Cli for Codex {
 
     fn manner(&self) -> Manner {
         // No hook runs before its first prompt.
-        Manner { ready: Ready::Screen, ..Manner::USUAL }
+        Manner { ready: Ready::Screen, box_marks: &['›'], ..Manner::USUAL }
     }
 
     fn hook(&mut self, name: &str, payload: &str) -> serde_json::Result<Heard> {
         let event: Event = serde_json::from_str(payload)?;
         let tool = |call: &Payload| tools::tool_use(call, &self.transcript);
+        // A copy that the agent starts lacks our hooks, so a new session is the person's `/new`.
+        // A side conversation has no transcript.
+        let is_switch = name == "SessionStart" && event.common.transcript_path.is_some();
         let mut heard = self.hooks.hear(name, event.common, tool);
+        heard.signs.extend(is_switch.then_some(Sign::Switched));
         heard.signs.extend(event.token_usage.map(|tokens| Sign::Used(tokens.into())));
-        heard.signs.extend(self.outage(Instant::now(), event.error));
+        heard.signs.extend(event.error.map(Sign::retrying));
         heard.signs.extend(match name {
             "Stop" => Some(Sign::Ended),
+            "PostCompact" => Some(Sign::Compacted),
             "Interrupt" => Some(Sign::Interrupted),
             _ => None,
         });
@@ -125,20 +114,5 @@ impl Cli for Codex {
 
     fn lost_session(&self, exit: &Exit) -> bool {
         ["No saved session found", "open in another app"].iter().any(|it| exit.tail.contains(it))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_an_unbroken_outage_is_a_failure() {
-        let (mut codex, start) = (Codex::default(), Instant::now());
-        let down = || Some("connection refused".to_owned());
-        assert_eq!(codex.outage(start, down()), None);
-        assert_eq!(codex.outage(start + OUTAGE / 2, None), None);
-        assert_eq!(codex.outage(start + OUTAGE, down()), None);
-        assert_eq!(codex.outage(start + OUTAGE * 2, down()), down().map(Sign::Failed));
     }
 }

@@ -1,5 +1,5 @@
-//! What only codex's transcript tells: that a turn has failed, when a usage limit resets, and
-//! where a command runs.
+//! What only codex's transcript tells: that a turn has failed, when a usage limit resets,
+//! where a command runs, and what the model says on its way.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -42,6 +42,15 @@ enum Event {
     },
     #[serde(alias = "function_call_output")]
     CustomToolCallOutput {},
+    Message {
+        role: String,
+        content: Vec<Part>,
+    },
+}
+
+#[derive(Deserialize)]
+struct Part {
+    text: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -88,6 +97,8 @@ impl Transcript {
                 self.is_answered = true;
                 None
             }
+            Event::Message { role, content } => (role == "assistant")
+                .then(|| Sign::Said(content.into_iter().filter_map(|part| part.text).collect())),
             Event::TaskComplete { error: Failure { message, codex_error_info: kind } } => {
                 let is_limit = kind == "usage_limit_exceeded"
                     || kind["response_too_many_failed_attempts"]["http_status_code"] == 429;

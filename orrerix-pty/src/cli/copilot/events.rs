@@ -1,4 +1,5 @@
-//! Its transcript, which has what no hook tells: tokens, interrupts and a turn's failure.
+//! Its transcript, which has what no hook tells: tokens, the model's words, compactions,
+//! interrupts and a turn's failure.
 
 use std::time::Duration;
 
@@ -26,6 +27,10 @@ enum Event {
     Used { usage: Tokens },
     #[serde(rename = "user.message")]
     Prompt { content: String },
+    #[serde(rename = "assistant.message")]
+    Said { content: String },
+    #[serde(rename = "session.compaction_complete")]
+    Compacted { success: bool },
     #[serde(rename = "abort")]
     Abort {},
     #[serde(rename = "session.error")]
@@ -49,16 +54,20 @@ pub(super) struct Attempted {
 }
 
 impl Attempted {
-    /// A quota that is used up. It would retry even that for most of a minute, and show nothing.
-    pub(super) fn spent(self) -> Option<Sign> {
+    /// It would retry even a quota that is used up, for most of a minute, and show nothing.
+    pub(super) fn sign(self) -> Sign {
         #[derive(Deserialize)]
         struct Body {
-            code: String,
+            code: Option<String>,
             message: String,
         }
-        let body: Body = serde_json::from_str(&self.message).ok()?;
-        (body.code == "insufficient_quota")
-            .then_some(Sign::Limit { words: body.message, resets_at: None })
+        match serde_json::from_str(&self.message) {
+            Ok(Body { code: Some(code), message }) if code == "insufficient_quota" => {
+                Sign::Limit { words: message, resets_at: None }
+            }
+            Ok(Body { message, .. }) => Sign::retrying(message),
+            Err(_) => Sign::retrying(self.message),
+        }
     }
 }
 
@@ -74,6 +83,8 @@ pub(super) fn sign(line: &str, prompted_at: Timestamp) -> Option<Sign> {
         }
         _ if line.agent.is_some() => return None,
         Event::Prompt { content } => Sign::Accepted(Some(content)),
+        Event::Said { content } => Sign::Said(content),
+        Event::Compacted { success } => success.then_some(Sign::Compacted)?,
         _ if said.and_then(moment).is_some_and(|said| said < prompted_at) => return None,
         Event::Abort {} => Sign::Interrupted,
         Event::Error { error_type, message } if matches!(&*error_type, "rate_limit" | "quota") => {

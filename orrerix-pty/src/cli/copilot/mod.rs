@@ -11,7 +11,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use orrerix_engine::{Exit, Role, SessionId, Timestamp, Verdict};
+use orrerix_engine::{Exit, SessionId, Timestamp, Verdict};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -23,7 +23,7 @@ pub(super) const COPILOT: Builtin = Builtin {
     name: "copilot",
     install: "npm install -g @github/copilot",
     tested: "1.0.102",
-    enforced: "every tool call is gated; planner and reviewer are denied writes",
+    enforced: "every tool call is gated; all but a worker are denied writes",
     markers: &[
         "COPILOT_CLI",
         "COPILOT_AGENT_SESSION_ID",
@@ -81,6 +81,7 @@ struct Payload {
     #[serde(default)]
     message: String,
     error: Option<events::Attempted>,
+    error_context: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -175,7 +176,7 @@ impl Cli for Copilot {
         plan.args(["--no-ask-user", "--plugin-dir", &write_plugin(setup)?]);
         plan.args(["--additional-mcp-config", &servers]);
         plan.env(INSTRUCTIONS, write_instructions(setup)?);
-        if matches!(setup.agent.role, Role::Planner | Role::Reviewer) {
+        if !setup.may_edit() {
             plan.args(["--deny-tool=write"]);
         }
         if setup.trusts_folder {
@@ -203,6 +204,7 @@ impl Cli for Copilot {
             ready: Ready::Screen,
             warm_up: Duration::from_millis(500),
             start_within: Duration::from_secs(60),
+            box_marks: &['❯', '┃'],
             // Escape would put an unanswered prompt back in the input box, ahead of the next text.
             interrupt: &["\x03"],
             ..Manner::USUAL
@@ -222,17 +224,17 @@ impl Cli for Copilot {
         );
         let signs = match event {
             _ if payload.agent_id.is_some() => Vec::new(),
-            // A copy that the agent starts lacks the plugin, so this is the person's `/clear`.
+            // A copy that the agent starts lacks the plugin, so another session is the person's.
             "sessionStart" => vec![Sign::Switched, transcript],
             "userPromptSubmitted" => {
                 self.hooked_prompt.clone_from(&payload.prompt);
                 (self.prompted_at, self.has_reported) = (payload.timestamp, false);
-                vec![transcript, Sign::Accepted(payload.prompt)]
+                vec![Sign::Switched, transcript, Sign::Accepted(payload.prompt)]
             }
             "agentStop" => vec![Sign::Ended],
             "notification" if asks => vec![Sign::Asking(payload.message)],
-            "errorOccurred" => {
-                payload.error.and_then(events::Attempted::spent).into_iter().collect()
+            "errorOccurred" if payload.error_context.as_deref() == Some("model_call") => {
+                payload.error.map(events::Attempted::sign).into_iter().collect()
             }
             _ => Vec::new(),
         };
@@ -251,7 +253,8 @@ impl Cli for Copilot {
     }
 
     fn look(&mut self, view: &View<'_>) -> Shows {
-        let is_rule = |row: &&str| row.starts_with("───");
+        // The input box is shaded if the terminal has told its colours in time, and else ruled.
+        let is_rule = |row: &&str| row.starts_with("───") || row.starts_with("╹▀");
         if view.bottom(1).any(|row| row.starts_with('╰')) {
             return Shows::Dialog;
         }
@@ -298,6 +301,7 @@ mod tests {
         assert_eq!(shows(cli, &screen("Interactive · / commands · ? help")), Shows::Prompt);
         assert_eq!(shows(cli, &screen("◎ Working · 102 B esc esc interrupt")), Shows::Busy);
         assert_eq!(shows(cli, &screen("ctrl+c again to exit")), Shows::Unknown);
+        assert_eq!(shows(cli, "╻▄▄▄\n┃\n╹▀▀▀\n Interactive · / commands"), Shows::Prompt);
         assert_eq!(shows(cli, "│ ❯ 1. Yes │\n╰────╯"), Shows::Dialog);
     }
 

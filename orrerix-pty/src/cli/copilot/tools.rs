@@ -9,8 +9,8 @@ use crate::cli::patch::patched;
 use crate::cli::sign::is_below;
 use crate::cli::{SERVER, ToolUse};
 
-/// These touch only its own records or the web. A subagent's calls come to the gate one by one.
-const HARMLESS: [&str; 20] = [
+/// These touch only its own records or the web.
+const HARMLESS: [&str; 19] = [
     "ask_user",
     "exit_plan_mode",
     "fetch_copilot_cli_documentation",
@@ -24,7 +24,6 @@ const HARMLESS: [&str; 20] = [
     "sql",
     "stop_bash",
     "store_memory",
-    "task",
     "task_complete",
     "tool_search_tool",
     "update_todo",
@@ -64,6 +63,7 @@ fn intent(name: &str, input: &Value) -> Option<Intent> {
             Value::Array(paths) => paths.iter().filter_map(Value::as_str).map(Into::into).collect(),
             one => vec![one.as_str().unwrap_or(".").into()],
         }),
+        "task" => Intent::Delegate,
         _ if HARMLESS.contains(&name) || ours(name).is_some() => Intent::Harmless,
         _ => return None,
     })
@@ -89,6 +89,7 @@ mod tests {
             ("create", json!({"path": "/notes/plan.md"}), Intent::Harmless),
             ("edit", json!({"path": "/notes/../a"}), Intent::Edit(paths(&["/notes/../a"]))),
             ("orrerix-report", json!({}), Intent::Harmless),
+            ("task", json!({}), Intent::Delegate),
             ("own-lookup", json!({}), Intent::Foreign),
         ] {
             assert_eq!(

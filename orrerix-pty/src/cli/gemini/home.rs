@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
+use super::tools::MEMORY;
 use crate::cli::{Plan, SERVER, Setup, jsonc};
 use crate::{Error, folders, process};
 
@@ -51,7 +52,10 @@ impl Home {
         let ours = home.path().join(".gemini");
         // A setting may name any path that starts with `~`.
         link_all(&real, home.path(), &[".gemini"])?;
-        link_all(&theirs, &ours, &["settings.json", "extensions"])?;
+        link_all(&theirs, &ours, &["settings.json", "extensions", MEMORY])?;
+        // Linked even if there is none yet, or a first memory would go with this home.
+        let memory = ours.join(MEMORY);
+        symlink(theirs.join(MEMORY), &memory).map_err(Error::io("make", &memory))?;
         link_all(&theirs.join("extensions"), &ours.join("extensions"), &[SERVER])?;
         folders::write(&ours.join("settings.json"), settings.to_string().as_bytes())?;
         plan.env(HOME, home.path());
@@ -134,6 +138,8 @@ fn adjust(settings: &mut Value, effort: Option<&Effort>) {
     // The title is how we see that it works or waits.
     *entry(settings, &["ui", "hideWindowTitle"]) = false.into();
     *entry(settings, &["ui", "dynamicWindowTitle"]) = true.into();
+    // Or it would show nothing of its first retries.
+    *entry(settings, &["ui", "errorVerbosity"]) = "full".into();
     if let Some(Value::Array(allowed)) = settings.pointer_mut("/mcp/allowed")
         && !allowed.is_empty()
     {

@@ -4,19 +4,22 @@
 //! therefore never an argument: it is typed once a hook has shown that the extension is loaded.
 
 mod home;
+mod questions;
 mod screen;
 mod tools;
+mod transcript;
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use orrerix_engine::{Exit, Role, SessionId, Usage, Verdict};
+use orrerix_engine::{Exit, SessionId, Verdict};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::home::Home;
+use self::questions::{Questions, Subject};
+use self::transcript::Transcript;
 use super::{Builtin, Cli, Heard, Input, Manner, Plan, Ready, SERVER, Setup, Shows, Sign, View};
 use crate::Error;
 use crate::endpoint::CREDENTIAL;
@@ -25,7 +28,7 @@ pub(super) const GEMINI: Builtin = Builtin {
     name: "gemini",
     install: "npm install -g @google/gemini-cli",
     tested: "0.72.0",
-    enforced: "every tool call is gated; planner and reviewer have no edit tools",
+    enforced: "every tool call is gated; only a worker has edit tools",
     markers: &[
         "GEMINI_CLI",
         "GEMINI_CLI_IN_SHELL",
@@ -50,8 +53,8 @@ struct Gemini {
     is_reopened: bool,
     /// Whether the process that now runs has called a hook of ours.
     is_hooked: bool,
-    /// The messages whose tokens have been counted. Each is written again whenever it grows.
-    counted: HashSet<String>,
+    transcript: Transcript,
+    questions: Questions,
 }
 
 /// What its hooks are given.
@@ -67,25 +70,9 @@ struct Payload {
     tool_input: Value,
     #[serde(default)]
     message: String,
-}
-
-/// The lines of its transcript that matter.
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
-enum Line {
-    Gemini { id: String, tokens: Tokens },
-    Error { content: String },
-}
-
-/// The input includes what was cached.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Tokens {
-    input: u64,
-    output: u64,
-    cached: u64,
-    thoughts: u64,
-    tool: u64,
+    /// What a question is about.
+    #[serde(default)]
+    details: Subject,
 }
 
 fn ruling(verdict: &Verdict) -> String {
@@ -117,7 +104,7 @@ fn write_extension(setup: &Setup<'_>, home: &Home) -> Result<(), Error> {
         hooks[event] = hook(setup.hook(event), Duration::from_secs(60));
     }
     let mut excluded = vec!["ask_user", "enter_plan_mode"];
-    if matches!(setup.agent.role, Role::Planner | Role::Reviewer) {
+    if !setup.may_edit() {
         excluded.extend(tools::EDITORS);
     }
     let manifest = json!({
@@ -136,7 +123,7 @@ fn write_extension(setup: &Setup<'_>, home: &Home) -> Result<(), Error> {
 fn transcripts(payload: &Payload) -> impl Iterator<Item = Sign> + use<> {
     let helpers = fs::read_dir(payload.transcript_path.with_file_name(payload.session_id.as_str()));
     let helpers = helpers.into_iter().flatten().flatten().map(|entry| entry.path());
-    helpers.chain([payload.transcript_path.clone()]).map(Sign::Transcript)
+    helpers.map(Sign::SubagentTranscript).chain([Sign::Transcript(payload.transcript_path.clone())])
 }
 
 impl Cli for Gemini {
@@ -160,6 +147,7 @@ impl Cli for Gemini {
             warm_up: if self.is_reopened { Duration::from_secs(1) } else { Duration::ZERO },
             start_within: Duration::from_secs(60),
             input: Input::Paste { enter_after: Duration::from_millis(300) },
+            box_marks: &['*', '>'],
             // It would only queue the text, and an interrupt would put it back in the input box.
             mid_turn: false,
             ..Manner::USUAL
@@ -174,9 +162,11 @@ impl Cli for Gemini {
             // The id and the transcript can both change before the first prompt.
             "SessionStart" => return Ok(Heard::default()),
             "BeforeAgent" => {
+                self.questions = Questions::default();
                 transcripts(&payload).chain([Sign::Accepted(payload.prompt.clone())]).collect()
             }
             "AfterAgent" => transcripts(&payload).chain([Sign::Ended]).collect(),
+            "Notification" if self.questions.is_formality(&payload.details) => Vec::new(),
             "Notification" => vec![Sign::Asking(payload.message)],
             _ => transcripts(&payload).collect(),
         };
@@ -186,33 +176,24 @@ impl Cli for Gemini {
         Ok(Heard { session: Some(payload.session_id), signs, tool, ..Heard::default() })
     }
 
-    fn transcript(&mut self, line: &str) -> Vec<Sign> {
-        match serde_json::from_str(line) {
-            Ok(Line::Gemini { id, tokens }) if self.counted.insert(id.clone()) => {
-                vec![Sign::Used(Usage {
-                    input: tokens.input.saturating_sub(tokens.cached).saturating_add(tokens.tool),
-                    output: tokens.output.saturating_add(tokens.thoughts),
-                    cache_write: 0,
-                    cache_read: tokens.cached,
-                })]
-            }
-            // Its other errors, such as a server's failure to start, end no turn.
-            Ok(Line::Error { content }) if content.starts_with("[API Error") => {
-                let is_limit = ["RESOURCE_EXHAUSTED", "quota"].iter().any(|w| content.contains(w));
-                vec![match is_limit {
-                    true => Sign::Limit { words: content, resets_at: None },
-                    false => Sign::Failed(content),
-                }]
-            }
-            _ => Vec::new(),
+    fn allowed(&mut self, payload: &str) {
+        if let Ok(payload) = serde_json::from_str::<Payload>(payload) {
+            self.questions.allowed(&payload.tool_input);
         }
+    }
+
+    fn transcript(&mut self, line: &str) -> Vec<Sign> {
+        self.transcript.read(line)
     }
 
     fn look(&mut self, view: &View<'_>) -> Shows {
         // The settings of a folder that has just been trusted may keep our extension out.
         self.is_hooked &= !screen::is_restarting(view);
         match screen::shows(view, jiff::Timestamp::now()) {
-            Shows::Prompt if !self.is_hooked => Shows::Busy,
+            Shows::Prompt if !self.is_hooked => Shows::Unguarded,
+            Shows::Dialog if self.questions.are_formalities() && screen::offers_once(view) => {
+                Shows::Formality
+            }
             shows => shows,
         }
     }
@@ -232,27 +213,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_message_is_counted_once_and_only_when_it_has_its_tokens() {
-        let mut cli = Gemini::default();
-        let line = |tokens| json!({"type": "gemini", "id": "a", "tokens": tokens}).to_string();
-        let counted = line(json!({"input": 1100, "cached": 1000, "output": 20, "thoughts": 5}));
-        let usage = Usage { input: 100, output: 25, cache_write: 0, cache_read: 1000 };
-        assert_eq!(cli.transcript(&line(Value::Null)), []);
-        assert_eq!(cli.transcript(&counted), [Sign::Used(usage)]);
-        assert_eq!(cli.transcript(&counted), []);
-    }
-
-    #[test]
     fn it_takes_no_text_until_the_running_process_has_called_a_hook() {
         let mut cli = Gemini::default();
         let look = |cli: &mut Gemini, row: &str| {
             cli.look(&View { title: "◇  Ready", rows: &[row.to_owned()], ..View::default() })
         };
         let prompt = "*   Type your message or @path/to/file";
-        assert_eq!(look(&mut cli, prompt), Shows::Busy);
+        assert_eq!(look(&mut cli, prompt), Shows::Unguarded);
         cli.hook("SessionStart", r#"{"session_id": "a", "source": "startup"}"#).unwrap();
         assert_eq!(look(&mut cli, prompt), Shows::Prompt);
         look(&mut cli, "Gemini CLI is restarting to apply the trust changes...");
-        assert_eq!(look(&mut cli, prompt), Shows::Busy);
+        assert_eq!(look(&mut cli, prompt), Shows::Unguarded);
     }
 }

@@ -20,6 +20,22 @@ pub(super) fn is_restarting(view: &View<'_>) -> bool {
     view.bottom(1).any(|row| row.starts_with("Gemini CLI is restarting"))
 }
 
+/// How its line of progress starts while it retries a request.
+const RETRIES: [&str; 3] = ["Rate limit reached", "Trying to reach", "This is taking a bit longer"];
+
+/// Whether the dialog at the bottom is about a tool, and Enter would allow just that call.
+pub(super) fn offers_once(view: &View<'_>) -> bool {
+    view.bottom(8).any(|row| row.trim_matches(['│', ' ']) == "● 1. Allow once")
+}
+
+/// A turn under way. Its line of progress is below all that a model or a command printed.
+fn busy(view: &View<'_>) -> Shows {
+    let progress = view.bottom(12).find_map(|row| Some(row.split_once(" (esc to cancel")?.0));
+    let words = progress.map(|row| row.trim_start_matches(|c: char| !c.is_ascii_alphabetic()));
+    let retry = words.filter(|words| RETRIES.iter().any(|start| words.starts_with(start)));
+    retry.map_or(Shows::Busy, |words| Shows::Retrying(words.to_owned()))
+}
+
 pub(super) fn shows(view: &View<'_>, now: jiff::Timestamp) -> Shows {
     // A dialog takes the place of the input box and the footer, so nothing is drawn below it.
     if view.bottom(1).any(|row| row.starts_with('╰')) {
@@ -29,11 +45,11 @@ pub(super) fn shows(view: &View<'_>, now: jiff::Timestamp) -> Shows {
     let has_box = view.bottom(8).any(|row| row.contains("Type your message"));
     match view.title.chars().next() {
         Some('✋') => Shows::Dialog,
-        Some('✦' | '⏲') => Shows::Busy,
+        Some('✦' | '⏲') => busy(view),
         Some('◇') if is_resuming && !has_box => Shows::Busy,
         Some('◇') if !is_restarting(view) => Shows::Prompt,
         // A repository's settings can hide the title.
-        _ if view.bottom(12).any(|row| row.contains("(esc to cancel")) => Shows::Busy,
+        _ if view.bottom(12).any(|row| row.contains("(esc to cancel")) => busy(view),
         _ if has_box => Shows::Prompt,
         _ => Shows::Unknown,
     }
@@ -114,6 +130,15 @@ mod tests {
         assert_eq!(look("✦  Working…", &printed), Shows::Busy);
         let quoted = MENU.replace("\n│ │\n╰", "\n│ 3. No, suggest changes (esc) │\n╰");
         assert_eq!(look("✋  Action Required", &quoted), Shows::Dialog);
+    }
+
+    #[test]
+    fn only_its_line_of_progress_tells_of_a_retry() {
+        let retry = " ⠹ Trying to reach pro (Attempt 2/10) (esc to cancel, 7s)";
+        let words = "Trying to reach pro (Attempt 2/10)".to_owned();
+        assert_eq!(look("✦  Working…", retry), Shows::Retrying(words));
+        let printed = format!("{retry}\n ⠹ Thinking... (esc to cancel, 9s)");
+        assert_eq!(look("✦  Working…", &printed), Shows::Busy);
     }
 
     #[test]

@@ -11,8 +11,11 @@ use crate::cli::{SERVER, ToolUse};
 /// The tools that write files.
 pub(super) const EDITORS: [&str; 2] = ["write_file", "replace"];
 
-/// These touch only its own records or the web. A subagent's calls come to the gate one by one.
-const HARMLESS: [&str; 15] = [
+/// The file in its home with what it is to remember in every project.
+pub(super) const MEMORY: &str = "GEMINI.md";
+
+/// These touch only its own records or the web.
+const HARMLESS: [&str; 14] = [
     "activate_skill",
     "ask_user",
     "complete_task",
@@ -20,7 +23,6 @@ const HARMLESS: [&str; 15] = [
     "exit_plan_mode",
     "get_internal_docs",
     "google_web_search",
-    "invoke_agent",
     "list_background_processes",
     "list_mcp_resources",
     "read_background_output",
@@ -32,7 +34,10 @@ const HARMLESS: [&str; 15] = [
 
 /// `notes` is the folder where it tells its model to keep memories and scratch files.
 pub(super) fn call(name: String, input: Value, notes: Option<&Path>) -> ToolUse {
-    let is_note = |path: &FsPath| notes.is_some_and(|notes| is_below(path, notes));
+    // That is `tmp/<project>` in its home.
+    let memory = notes.and_then(|notes| Some(notes.parent()?.with_file_name(MEMORY)));
+    let is_note =
+        |path: &FsPath| notes.into_iter().chain(memory.as_deref()).any(|kept| is_below(path, kept));
     let intent = match intent(&name, &input) {
         Some(Intent::Edit(paths)) if paths.iter().all(is_note) => Intent::Harmless,
         intent => intent.unwrap_or(Intent::Foreign),
@@ -54,6 +59,7 @@ fn intent(name: &str, input: &Value) -> Option<Intent> {
             let patterns = input["include"].as_array()?.iter().filter_map(Value::as_str);
             Intent::Read(patterns.map(Into::into).collect())
         }
+        "invoke_agent" => Intent::Delegate,
         _ if EDITORS.contains(&name) => Intent::Edit(vec![text("file_path")?.into()]),
         _ if is_ours || HARMLESS.contains(&name) || name.starts_with("tracker_") => {
             Intent::Harmless
@@ -69,17 +75,24 @@ mod tests {
     use super::*;
 
     fn tool(name: &str, input: Value) -> ToolUse {
-        call(name.to_owned(), input, Some("/notes".as_ref()))
+        call(name.to_owned(), input, Some("/home/tmp/notes".as_ref()))
     }
 
     #[test]
     fn each_tool_has_its_intent() {
         for (name, input, intent) in [
             ("replace", json!({"file_path": "a"}), Intent::Edit(vec!["a".into()])),
-            ("write_file", json!({"file_path": "/notes/memory/a"}), Intent::Harmless),
+            ("write_file", json!({"file_path": "/home/tmp/notes/memory/a"}), Intent::Harmless),
+            ("write_file", json!({"file_path": "/home/GEMINI.md"}), Intent::Harmless),
+            (
+                "write_file",
+                json!({"file_path": "GEMINI.md"}),
+                Intent::Edit(vec!["GEMINI.md".into()]),
+            ),
             ("write_file", json!({}), Intent::Foreign),
             ("grep_search", json!({"pattern": "a"}), Intent::Read(vec![".".into()])),
             ("mcp_orrerix_report", json!({}), Intent::Harmless),
+            ("invoke_agent", json!({}), Intent::Delegate),
             ("mcp_own_lookup", json!({}), Intent::Foreign),
         ] {
             assert_eq!(tool(name, input).intent, intent, "{name}");

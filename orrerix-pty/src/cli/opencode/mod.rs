@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
-use orrerix_engine::{Exit, ModelName, Role, SessionId, Timestamp, ToolSpec, Usage};
+use orrerix_engine::{Exit, ModelName, SessionId, Timestamp, ToolSpec, Usage};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -30,7 +30,7 @@ pub(super) const OPENCODE: Builtin = Builtin {
     name: "opencode",
     install: "npm install -g opencode-ai",
     tested: "1.19.5",
-    enforced: "every tool call is gated; planner and reviewer have no edit tools",
+    enforced: "every tool call is gated; only a worker has edit tools",
     markers: &["OPENCODE", "OPENCODE_PID", INSIDE],
     ruling: plugin_ruling,
     new: || Box::new(Opencode::default()),
@@ -72,6 +72,7 @@ struct Message {
 enum Event {
     Loaded,
     Prompt { text: String, switched: bool },
+    Said { text: String },
     Busy,
     Idle,
     Tool { name: String, input: Value, cwd: Option<PathBuf> },
@@ -110,13 +111,16 @@ struct Retry {
 
 impl Retry {
     /// opencode sleeps through any `retry-after`, even one of days, and calls that work.
-    fn limit(self) -> Option<Sign> {
+    fn sign(self) -> Sign {
         // Its own waits double from 2 s, with up to a quarter added. A longer one is the provider's.
         let is_providers = self.wait > 1_250 << self.attempt.min(16);
         let is_limit =
             self.wait > BRIEF_WAIT || self.offers_upgrade || provider::is_spent(&self.words);
-        let resets_at = is_providers.then_some(self.next);
-        is_limit.then_some(Sign::Limit { words: self.words, resets_at })
+        if is_limit {
+            return Sign::Limit { words: self.words, resets_at: is_providers.then_some(self.next) };
+        }
+        let wait = Duration::from_millis(self.wait.try_into().unwrap_or(0));
+        Sign::Retrying { words: self.words, wait }
     }
 }
 
@@ -132,7 +136,7 @@ impl Cli for Opencode {
         self.ours = setup.tools().into_iter().map(named).collect();
         let mut permission: Map<_, _> =
             self.ours.iter().map(|tool| (tool.clone(), "allow".into())).collect();
-        if matches!(agent.role, Role::Planner | Role::Reviewer) {
+        if !setup.may_edit() {
             permission.insert("edit".to_owned(), "deny".into());
         }
         let launch = json!({
@@ -145,6 +149,7 @@ impl Cli for Opencode {
             "effort": agent.agent.effort,
             "session": agent.session,
             "marker": INSIDE,
+            "speaks": setup.is_lead(),
         });
         let plugin = setup.plugin("orrerix.js", &launch, include_str!("plugin.js"))?;
 
@@ -181,6 +186,7 @@ impl Cli for Opencode {
                 heard.signs.extend(switched.then_some(Sign::Switched));
                 heard.signs.push(Sign::Accepted(Some(text)));
             }
+            Event::Said { text } => heard.signs.push(Sign::Said(text)),
             Event::Busy => {
                 // It is said again at each step, even while a dialog is open.
                 let is_news = session.is_some_and(|session| self.busy.insert(session));
@@ -201,11 +207,12 @@ impl Cli for Opencode {
                 heard.signs.push(Sign::Used(Usage { input, output, cache_write, cache_read }));
             }
             Event::Retry(retry) => {
-                if let Some(limit) = retry.limit() {
+                let sign = retry.sign();
+                if matches!(sign, Sign::Limit { .. }) {
                     // The run decides when to go on, so opencode must not wake by itself.
                     "stop".clone_into(&mut heard.reply);
-                    heard.signs.push(limit);
                 }
+                heard.signs.push(sign);
             }
             Event::Error { .. } | Event::Compacted if !is_main && self.main.is_some() => {}
             Event::Error { name, words, status } => match name.as_str() {
@@ -217,7 +224,10 @@ impl Cli for Opencode {
                 }
                 _ => heard.signs.push(provider::failure(words, status, None)),
             },
-            Event::Compacted => self.overflow = None,
+            Event::Compacted => {
+                self.overflow = None;
+                heard.signs.push(Sign::Compacted);
+            }
             Event::Asking { id, words } => {
                 self.questions.insert(id);
                 heard.signs.push(Sign::Asking(words));

@@ -17,6 +17,12 @@ const isCopy = LAUNCH.marker in process.env;
 let current = LAUNCH.session;
 
 /**
+ * The message that holds the latest summary of a conversation, which is said to nobody.
+ * @type {string | null}
+ */
+let summary = null;
+
+/**
  * @param {string} kind
  * @param {string | null} session
  * @param {Record<string, unknown>} [fields]
@@ -67,13 +73,15 @@ async function submit(client, text) {
  * @param {BusEvent} event
  */
 async function follow(client, { type, properties }) {
-  const { sessionID, part, status, error } = properties;
+  const { sessionID, part, status, error, info } = properties;
   if (type === "message.part.updated" && part.type === "step-finish") {
     await send("step", part.sessionID, { tokens: part.tokens });
   } else if (type === "session.status" && status.type !== "retry") {
     await send(status.type, sessionID);
   } else if (isCopy) {
     // The pane shows none of its dialogs, and its errors are those of the command that ran it.
+  } else if (type === "message.updated" && info.role === "assistant" && info.summary) {
+    summary = info.id;
   } else if (type === "session.status") {
     const { message, attempt, next, action } = status;
     const retry = { words: message, attempt, next, wait: next - Date.now(), offers_upgrade: !!action };
@@ -129,7 +137,12 @@ export default async function ({ client }) {
       const switched = sessionID !== current;
       if (switched && (await client.session.get({ path: { id: sessionID } })).data?.parentID) return;
       current = sessionID;
-      await send("prompt", sessionID, { switched, text: parts.map((part) => part.text ?? "").join("") });
+      // Synthetic parts are opencode's own: an attached file, or word of a helper that has ended.
+      const typed = parts.filter((part) => !part.synthetic);
+      if (typed.length) await send("prompt", sessionID, { switched, text: typed.map((part) => part.text ?? "").join("") });
+    },
+    "experimental.text.complete": async ({ sessionID, messageID }, { text }) => {
+      if (LAUNCH.speaks && sessionID === current && messageID !== summary) await send("said", sessionID, { text });
     },
     // opencode would ignore an effort that the model does not have.
     "chat.params": async ({ agent, model, message }) => {

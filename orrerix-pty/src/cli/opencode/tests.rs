@@ -32,6 +32,7 @@ fn each_tool_has_its_intent() {
         ("apply_patch", json!({"patchText": patch}), patched),
         ("read", json!({"filePath": "/a"}), Intent::Read(vec!["/a".into()])),
         ("grep", json!({"pattern": "a"}), Intent::Read(vec![".".into()])),
+        ("task", json!({}), Intent::Delegate),
         ("orrerix_report", json!({}), Intent::Harmless),
         ("orrerix_extra_report", json!({}), Intent::Foreign),
     ] {
@@ -64,8 +65,11 @@ fn only_a_lasting_refusal_stops_the_retries() {
             "offers_upgrade": false,
         });
         let heard = hear(&mut working(), "main", retry);
-        let sign = limit.map(|resets_at| Sign::Limit { words: words.to_owned(), resets_at });
-        assert_eq!(heard.signs.first(), sign.as_ref(), "{words}, {wait}");
+        let sign = match limit {
+            Some(resets_at) => Sign::Limit { words: words.to_owned(), resets_at },
+            None => Sign::Retrying { words: words.to_owned(), wait: Duration::from_millis(wait) },
+        };
+        assert_eq!(heard.signs, [sign]);
         assert_eq!(heard.reply == "stop", limit.is_some());
     }
 }

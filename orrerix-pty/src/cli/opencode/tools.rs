@@ -28,8 +28,9 @@ pub(super) fn tool_use(
         "apply_patch" => Intent::Edit(patched(text("patchText")?)),
         "read" | "lsp" => Intent::Read(vec![text("filePath")?.into()]),
         "glob" | "grep" => Intent::Read(vec![text("path").unwrap_or(".").into()]),
-        // The calls of a `task` come here one by one, and `invalid` only words a mistake.
-        "task" | "invalid" | "question" | "skill" | "todowrite" | "webfetch" | "websearch" => {
+        "task" => Intent::Delegate,
+        // `invalid` only words a mistake.
+        "invalid" | "question" | "skill" | "todowrite" | "webfetch" | "websearch" => {
             Intent::Harmless
         }
         _ if ours.contains(&name) => Intent::Harmless,

@@ -8,6 +8,13 @@ import { fileURLToPath } from "node:url";
 const send = (event) => tell("event", event);
 
 /**
+ * A message's text, without its thoughts, calls and pictures.
+ * @param {string | { text?: string }[]} content
+ * @returns {string}
+ */
+const textOf = (content) => (typeof content === "string" ? content : content.map((part) => part.text ?? "").join(""));
+
+/**
  * When a refused request may be made again, in milliseconds since the epoch, if the provider said.
  * @param {string | undefined} retryAfter The header: seconds or a date.
  * @param {string} words The error, into which pi puts the reset of a ChatGPT plan.
@@ -74,20 +81,20 @@ export default function (pi) {
 
   // A text that only waits in pi's queue is not the agent's yet: an interrupt takes it out again.
   pi.on("message_start", async ({ message: { role, content } }) => {
-    if (role !== "user") return;
-    const text = typeof content === "string" ? content : content.map((part) => part.text ?? "").join("");
-    await send({ kind: "prompt", text });
+    if (role === "user") await send({ kind: "prompt", text: textOf(content) });
   });
 
   pi.on("turn_start", () => void (response = {}));
   pi.on("after_provider_response", (event) => void (response = event));
 
-  pi.on("message_end", ({ message: { role, usage, stopReason, errorMessage } }) => {
+  pi.on("message_end", ({ message: { role, content, usage, stopReason, errorMessage } }) => {
     if (usage?.totalTokens) send({ kind: "used", ...usage });
     if (role !== "assistant") return;
+    if (LAUNCH.speaks && stopReason !== "error") send({ kind: "said", text: textOf(content) });
     const words = errorMessage ?? "The provider gave an error.";
     const resets_at = resetTime(response.headers?.["retry-after"], words);
     error = stopReason === "error" ? { words, status: response.status, resets_at } : null;
+    if (error) send({ kind: "retrying", words });
   });
 
   // A prompt may have to wait for a compaction, and for longer than a delivery may go unconfirmed.
@@ -97,6 +104,7 @@ export default function (pi) {
 
   pi.on("session_compact", ({ compactionEntry: { usage } }) => {
     if (usage) send({ kind: "used", ...usage });
+    send({ kind: "compacted" });
   });
 
   pi.on("agent_settled", ({ aborted }) => {

@@ -5,7 +5,7 @@
 #[cfg(test)]
 mod tests;
 
-use orrerix_engine::{Effort, Exit, Intent, Role, SessionId, Timestamp, ToolSpec, Usage};
+use orrerix_engine::{Effort, Exit, Intent, SessionId, Timestamp, ToolSpec, Usage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -19,7 +19,7 @@ pub(super) const PI: Builtin = Builtin {
     name: "pi",
     install: "npm install -g @earendil-works/pi-coding-agent",
     tested: "1.11.0",
-    enforced: "every tool call is gated; planner and reviewer have no edit tools",
+    enforced: "every tool call is gated; only a worker has edit tools",
     markers: &[
         "PI_CODING_AGENT",
         "PI_SESSION_ID",
@@ -47,6 +47,9 @@ enum Event {
     Ready,
     Working,
     Prompt { text: String },
+    Said { text: String },
+    Compacted,
+    Retrying { words: String },
     Tool { name: String, input: Value },
     Used { input: u64, output: u64, cache_read: u64, cache_write: u64 },
     Asking { words: String },
@@ -67,8 +70,12 @@ impl Cli for Pi {
         let agent = setup.agent;
         let named = |tool: ToolSpec| format!("mcp__{SERVER}__{}", tool.name);
         self.ours = setup.tools().into_iter().map(named).collect();
-        let launch =
-            json!({"server": SERVER, "mcp": setup.mcp_args(), "instructions": agent.instructions});
+        let launch = json!({
+            "server": SERVER,
+            "mcp": setup.mcp_args(),
+            "instructions": agent.instructions,
+            "speaks": setup.is_lead(),
+        });
         let extension = setup.plugin("orrerix.js", &launch, include_str!("extension.js"))?;
 
         let mut plan = Plan::default();
@@ -76,7 +83,7 @@ impl Cli for Pi {
         if setup.trusts_folder {
             plan.args(["--approve"]);
         }
-        if matches!(agent.role, Role::Planner | Role::Reviewer) {
+        if !setup.may_edit() {
             plan.args(["--exclude-tools", "edit,write"]);
         }
         if let Some(model) = &agent.agent.model {
@@ -108,6 +115,9 @@ impl Cli for Pi {
             Event::Ready => vec![Sign::Ready],
             Event::Working | Event::Answered { idle: false } => vec![Sign::Working],
             Event::Prompt { text } => vec![Sign::Accepted(Some(text))],
+            Event::Said { text } => vec![Sign::Said(text)],
+            Event::Compacted => vec![Sign::Compacted],
+            Event::Retrying { words } => vec![Sign::retrying(words)],
             Event::Tool { name, input } => {
                 let intent = self.intent(&name, &input)?;
                 heard.tool = Some(ToolUse { name, intent, input, cwd: None });

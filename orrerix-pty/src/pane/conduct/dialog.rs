@@ -1,4 +1,4 @@
-//! Whether only a person can move the pane on.
+//! Whether only a person can move the pane on, or should know that it is stuck.
 
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,27 @@ use crate::pane::{Effects, draft};
 const DRAWN: Duration = Duration::from_millis(400);
 /// How long a CLI that has not started may show one unknown screen.
 const STALL: Duration = Duration::from_secs(5);
+/// How long a person may pause in their typing, before they are told that a text waits for them.
+const TYPING: Duration = Duration::from_secs(5);
+/// How soon after a person's key a menu opens that they have asked for.
+const MENU_WITHIN: Duration = Duration::from_secs(2);
+/// How long requests may keep failing before a person is told. Most retries succeed sooner.
+const OUTAGE: Duration = Duration::from_secs(10);
+/// How long a failure waits for word that it was the CLI's last attempt.
+const GIVING_UP: Duration = Duration::from_secs(2);
+/// How long an Enter at a formality is given to work, and how often it is tried.
+const NOD_AGAIN: Duration = Duration::from_secs(2);
+const MOST_NODS: u8 = 4;
+
+/// Requests that have failed one after another, while the CLI tries on.
+#[derive(Debug)]
+pub(super) struct Outage {
+    words: String,
+    since: Instant,
+    /// When to tell of it, once it is known to last. Time alone does not show that: a request may
+    /// be on its way to succeed.
+    tell_at: Option<Instant>,
+}
 
 /// A hook's word that the CLI asks the person something.
 #[derive(Debug)]
@@ -37,11 +58,12 @@ pub(super) enum Wait {
     Input,
     Draft,
     Stopped,
+    Outage,
 }
 
 impl Conduct {
     pub(super) fn shows_dialog(&self) -> bool {
-        matches!(self.shows, Shows::Dialog | Shows::Refusal { .. })
+        matches!(self.shows, Shows::Dialog | Shows::Formality | Shows::Refusal { .. })
     }
 
     /// Whether a key could answer something.
@@ -54,6 +76,51 @@ impl Conduct {
         self.hold_keys_until(now + pause);
         if let Some(question) = &mut self.question {
             question.answered = Some(now);
+        }
+    }
+
+    pub(super) fn retrying(&mut self, now: Instant, words: String, wait: Duration) {
+        if matches!(self.turn.phase, Phase::Working(_)) {
+            let (since, tell_at) =
+                self.outage.take().map_or((now, None), |it| (it.since, it.tell_at));
+            let lasts =
+                (now + wait >= since + OUTAGE).then(|| (since + OUTAGE).max(now + GIVING_UP));
+            self.outage = Some(Outage { words, since, tell_at: tell_at.or(lasts) });
+        }
+    }
+
+    /// Answers the CLI's own question about a call that the engine has allowed.
+    pub(super) fn pass_formality(&mut self, clock: &mut Clock, out: &mut Effects) {
+        let is_ours = self.shows == Shows::Formality && self.question.is_none();
+        // An Enter too many does nothing to an empty input box.
+        let most = if self.draft.is_empty() { MOST_NODS } else { 1 };
+        let at = self.shows_since + DRAWN + NOD_AGAIN * self.nods.into();
+        if is_ours
+            && matches!(self.turn.phase, Phase::Working(_))
+            && self.nods < most
+            && clock.reached(at.max(self.not_before))
+        {
+            out.keys.push(b'\r');
+            self.nods += 1;
+            self.hold_keys_until(clock.now + NOD_AGAIN / 2);
+            clock.reached(self.not_before);
+        }
+    }
+
+    /// Since when the screen has had a dialog that a person should hear of.
+    fn shown_dialog(&self) -> Option<Instant> {
+        let has_text = !self.queue.is_empty() || self.flight.is_some();
+        let is_asked_for = self.ready.is_some()
+            && !self.is_working()
+            && self.pressed.is_some_and(|at| at + MENU_WITHIN >= self.shows_since);
+        match self.shows {
+            Shows::Formality => Some(self.shows_since + NOD_AGAIN * MOST_NODS.into()),
+            Shows::Dialog if has_text || !is_asked_for || self.told.is_some() => {
+                Some(self.shows_since)
+            }
+            // A limit has been told as such, and is in the way only once there is more to say.
+            Shows::Refusal { .. } if !self.queue.is_empty() => Some(self.shows_since),
+            _ => None,
         }
     }
 
@@ -70,12 +137,10 @@ impl Conduct {
     }
 
     fn wait(&self, clock: &mut Clock, view: &View<'_>) -> Option<Wait> {
-        let has_text = !self.queue.is_empty();
         let asked = self.question.as_ref().map(|question| question.since);
-        // A limit has been told as such, and is in the way only once there is more to say.
-        let is_shown = self.shows == Shows::Dialog || (self.shows_dialog() && has_text);
-        if let Some(since) = asked.into_iter().chain(is_shown.then_some(self.shows_since)).min() {
-            return (self.told.is_some() || clock.reached(since + DRAWN)).then_some(Wait::Question);
+        if let Some(since) = asked.into_iter().chain(self.shown_dialog()).min() {
+            let is_told = self.told.is_some_and(|(wait, _)| wait != Wait::Outage);
+            return (is_told || clock.reached(since + DRAWN)).then_some(Wait::Question);
         }
         if self.ready.is_none() {
             let is_unknown = self.shows == Shows::Unknown;
@@ -89,12 +154,22 @@ impl Conduct {
                 && clock.reached(since + self.manner.start_within);
             return (is_stalled || is_late).then_some(Wait::Start);
         }
-        if self.waits_for_draft() {
-            Some(Wait::Draft)
+        let is_told = self.told.is_some_and(|(wait, _)| wait == Wait::Draft);
+        if self
+            .outage
+            .as_ref()
+            .and_then(|outage| outage.tell_at)
+            .is_some_and(|at| clock.reached(at))
+        {
+            Some(Wait::Outage)
+        } else if self.waits_for_draft() {
+            let has_paused = is_told || self.pressed.is_none_or(|at| clock.reached(at + TYPING));
+            has_paused.then_some(Wait::Draft)
         } else if self.refused_since.is_some_and(|since| clock.reached(since + STALL)) {
             Some(Wait::Input)
         } else {
-            (self.turn.phase == Phase::Stopped && self.flight.is_none()).then_some(Wait::Stopped)
+            let is_stopped = self.turn.phase == Phase::Stopped && self.flight.is_none();
+            (is_stopped && self.lead.is_none()).then_some(Wait::Stopped)
         }
     }
 
@@ -124,6 +199,11 @@ impl Conduct {
             Wait::Input => "A text waits for it, and its CLI is not taking input.",
             Wait::Draft => draft::WAITS,
             Wait::Stopped => "It was interrupted there, and waits to be told how to go on.",
+            Wait::Outage => &format!(
+                "Its requests keep failing: {:.300}\nIts CLI tries on, and the run goes on by \
+                 itself if that works.",
+                self.outage.as_ref().map_or("", |outage| outage.words.trim())
+            ),
         };
         let space = if why.ends_with('\n') { "" } else { " " };
         out.signals.push(Signal::Dialog(format!("{why}{space}It shows:\n{}", view.quote())));

@@ -5,9 +5,11 @@
 //! |---|---|
 //! | `turn` | What the CLI is doing, from its signs and its screen; interrupts; `TurnEnded` |
 //! | `typing` | When the next text goes in, and whether it arrived |
-//! | `dialog` | Whether only a person can move the pane on |
+//! | `dialog` | Whether only a person can move the pane on, or should know that it is stuck |
+//! | `lead` | What is told of a lead alone: its person's prompts and its own words |
 
 mod dialog;
+mod lead;
 #[cfg(test)]
 mod tests;
 mod turn;
@@ -16,10 +18,11 @@ mod typing;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use orrerix_engine::{DeliveryId, SessionId};
+use orrerix_engine::{DeliveryId, Role, SessionId, Signal};
 use tokio::sync::oneshot;
 
-use self::dialog::{Question, Wait};
+use self::dialog::{Outage, Question, Wait};
+use self::lead::Lead;
 use self::turn::Turn;
 use self::typing::Flight;
 use super::Effects;
@@ -31,6 +34,8 @@ const AFTER_KEY: Duration = Duration::from_millis(400);
 
 pub(super) struct Conduct {
     manner: Manner,
+    /// Set if the agent is one.
+    lead: Option<Lead>,
     /// In lower case.
     limit_wordings: Vec<String>,
     opened: Instant,
@@ -49,6 +54,9 @@ pub(super) struct Conduct {
     /// When the screen's text last changed.
     still_since: Instant,
     question: Option<Question>,
+    /// How often the formality on the screen has been answered.
+    nods: u8,
+    outage: Option<Outage>,
     /// What the engine has been told that the pane waits for, and when.
     told: Option<(Wait, Instant)>,
 
@@ -61,7 +69,13 @@ pub(super) struct Conduct {
     /// Since when the first text in the queue has waited for a CLI that takes none.
     refused_since: Option<Instant>,
     draft: Draft,
-    /// A person's keys that came between our paste and its Enter.
+    /// How the last prompt that a person typed here begins.
+    own_prompt: Option<String>,
+    /// That prompt is in the input box again, as after an early interrupt.
+    shows_own_prompt: bool,
+    /// When a person last pressed a key.
+    pressed: Option<Instant>,
+    /// A person's keys that came when the CLI must not have them.
     held_keys: Vec<u8>,
 }
 
@@ -82,10 +96,11 @@ impl Clock {
 }
 
 impl Conduct {
-    pub(super) fn new(now: Instant, manner: Manner, limit_wordings: &[String]) -> Self {
+    pub(super) fn new(now: Instant, role: Role, manner: Manner, limit_wordings: &[String]) -> Self {
         let wordings = limit_wordings.iter().map(|wording| wording.trim().to_lowercase());
         Self {
             manner,
+            lead: (role == Role::Lead).then(Lead::default),
             limit_wordings: wordings.filter(|wording| !wording.is_empty()).collect(),
             opened: now,
             ready: None,
@@ -98,6 +113,8 @@ impl Conduct {
             shows_since: now,
             still_since: now,
             question: None,
+            nods: 0,
+            outage: None,
             told: None,
             queue: VecDeque::new(),
             flight: None,
@@ -105,17 +122,33 @@ impl Conduct {
             flushed: Some(now),
             refused_since: None,
             draft: Draft::default(),
+            own_prompt: None,
+            shows_own_prompt: false,
+            pressed: None,
             held_keys: Vec::new(),
         }
     }
 
     /// Whether a session that a hook names is the pane's. The first is, until the person switches.
-    pub(super) fn claims(&mut self, session: SessionId, is_switch: bool) -> bool {
-        if self.session.is_none() || (is_switch && self.session.as_ref() != Some(&session)) {
-            (self.session, self.has_told_session) = (Some(session), false);
-            return true;
+    pub(super) fn claims(
+        &mut self,
+        session: SessionId,
+        is_switch: bool,
+        out: &mut Effects,
+    ) -> bool {
+        match &self.session {
+            Some(ours) if *ours == session => return true,
+            Some(_) if !is_switch => return false,
+            // Better to reopen a session that is still empty, or none, than the one that was left.
+            Some(_) => {
+                self.has_told_session = true;
+                out.signals.push(Signal::Session(session.clone()));
+                self.compacted(out);
+            }
+            None => {}
         }
-        self.session == Some(session)
+        self.session = Some(session);
+        true
     }
 
     pub(super) fn was_prompted(&self) -> bool {
@@ -131,7 +164,7 @@ impl Conduct {
 
     /// Takes a person's keys.
     pub(super) fn keys(&mut self, now: Instant, keys: &[u8], out: &mut Effects) {
-        if self.is_about_to_enter() {
+        if self.holds_keys() {
             return self.held_keys.extend(keys);
         }
         // What is typed into a dialog does not reach the input box.
@@ -139,7 +172,7 @@ impl Conduct {
         let mut answer = Draft::default();
         if (if is_answer { &mut answer } else { &mut self.draft }).follow(keys) {
             self.hold_keys_until(now + AFTER_KEY);
-            self.turn.was_touched = true;
+            (self.pressed, self.turn.was_touched) = (Some(now), true);
             // Arrows and Tab only move within a dialog.
             let moves = matches!(keys, [0x1b, _, ..] | b"\t");
             if let Some(question) = self.question.as_mut().filter(|_| !moves) {
@@ -147,6 +180,11 @@ impl Conduct {
             }
         }
         out.keys.extend(keys);
+    }
+
+    /// Keys wait between our paste and its Enter, and for a CLI whose gate is not yet known to work.
+    fn holds_keys(&self) -> bool {
+        self.is_about_to_enter() || self.shows == Shows::Unguarded
     }
 
     fn hold_keys_until(&mut self, at: Instant) {
@@ -163,9 +201,12 @@ impl Conduct {
     ) -> Option<Instant> {
         let mut clock = Clock { now, next: None };
         self.drop_answered_question(&mut clock);
+        self.look_for_own_prompt(view);
         self.advance_turn(&mut clock, out);
+        self.tell_of_stop(out);
+        self.pass_formality(&mut clock, out);
         self.advance_flight(&mut clock, view, out);
-        if !self.held_keys.is_empty() && !self.is_about_to_enter() {
+        if !self.held_keys.is_empty() && !self.holds_keys() {
             let keys = std::mem::take(&mut self.held_keys);
             self.keys(now, &keys, out);
         }

@@ -38,6 +38,7 @@ pub(super) struct Turn {
     /// We have interrupted it, so no tool runs until the next prompt.
     is_halted: bool,
     has_failed: bool,
+    pub(super) told_stop: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -63,10 +64,15 @@ impl Conduct {
     pub(in crate::pane) fn sign(&mut self, now: Instant, sign: Sign, out: &mut Effects) {
         match sign {
             Sign::Ready if self.manner.ready == Ready::Sign => self.become_ready(now),
-            Sign::Ready | Sign::Switched | Sign::Transcript(_) => {}
-            Sign::Accepted(prompt) => {
-                self.accepted(now, prompt.is_none_or(|text| text.contains(text::PREFIX)), out);
+            Sign::Ready | Sign::Switched | Sign::Transcript(_) | Sign::SubagentTranscript(_) => {}
+            Sign::Accepted(prompt) => self.prompted(now, prompt, out),
+            Sign::Said(words) => self.lead.iter_mut().for_each(|lead| lead.said(&words, out)),
+            Sign::LastWords(words) => self.lead.iter_mut().for_each(|lead| lead.ends_with(&words)),
+            Sign::Compacted => self.compacted(out),
+            Sign::Retrying { words, .. } if self.is_worded_as_limit(&words) => {
+                self.give_up(now, words, out);
             }
+            Sign::Retrying { words, wait } => self.retrying(now, words, wait),
             Sign::Working => self.working(now, out),
             Sign::Asking(words) => self.question = Some(Question::new(now, words)),
             Sign::Ended if self.turn.has_failed => self.rest(Phase::Idle),
@@ -79,17 +85,19 @@ impl Conduct {
             Sign::Interrupted if self.turn.phase != Phase::Idle => self.rest(Phase::Stopped),
             Sign::Interrupted => {}
             Sign::Failed(words) => {
-                let lower = words.to_lowercase();
-                if self.limit_wordings.iter().any(|wording| lower.contains(wording)) {
+                if self.is_worded_as_limit(&words) {
                     self.limit(words, None, out);
-                } else if may_pass(&lower) {
+                } else if may_pass(&words.to_lowercase()) {
                     self.fail(Signal::Faltered(words), out);
                 } else {
                     self.fail(Signal::Failed(words), out);
                 }
             }
             Sign::Limit { words, resets_at } => self.limit(words, resets_at, out),
-            Sign::Used(usage) => out.signals.push(Signal::Used(usage)),
+            Sign::Used(usage) => {
+                self.outage = None;
+                out.signals.push(Signal::Used(usage));
+            }
         }
     }
 
@@ -106,10 +114,11 @@ impl Conduct {
         }
         let shows = match shows {
             Shows::Failing(words) => {
-                if matches!(self.turn.phase, Phase::Working(_)) {
-                    self.sign(now, Sign::Failed(words), out);
-                    self.halt(now);
-                }
+                self.give_up(now, words, out);
+                Shows::Busy
+            }
+            Shows::Retrying(words) => {
+                self.sign(now, Sign::retrying(words), out);
                 Shows::Busy
             }
             shows => shows,
@@ -118,7 +127,7 @@ impl Conduct {
             return;
         }
         let was_dialog = self.shows_dialog();
-        (self.shows, self.shows_since) = (shows.clone(), now);
+        (self.shows, self.shows_since, self.nods) = (shows.clone(), now, 0);
         if was_dialog && !self.shows_dialog() {
             self.dialog_gone(now);
         }
@@ -136,6 +145,21 @@ impl Conduct {
         if self.ready.is_none() {
             self.ready = Some(now);
             self.hold_keys_until(now + self.manner.warm_up);
+        }
+    }
+
+    fn prompted(&mut self, now: Instant, prompt: Option<String>, out: &mut Effects) {
+        self.lead.iter_mut().for_each(|lead| lead.finish(out));
+        let is_awaited = self.flight.as_ref().is_some_and(|flight| flight.is_sent());
+        // A person can quote our prefix, and a CLI can wrap our text.
+        let is_ours = prompt.as_deref().map_or(is_awaited, |text| {
+            text.trim_start().starts_with(text::PREFIX)
+                || (is_awaited && text.contains(text::PREFIX))
+        });
+        self.accepted(now, is_ours, out);
+        if !is_ours {
+            self.own_prompt = prompt.as_deref().and_then(text::opening);
+            self.tell_of_lead(Signal::Prompted(prompt), out);
         }
     }
 
@@ -178,15 +202,29 @@ impl Conduct {
             Phase::Working(_) => self.turn.phase = Phase::Working(now),
             // What an interrupted or failed turn still says does not begin another.
             _ if self.turn.is_halted || self.turn.has_failed => {}
-            _ => self.turn.phase = Phase::Working(now),
+            _ => (self.turn.phase, self.turn.told_stop) = (Phase::Working(now), false),
         }
     }
 
     fn rest(&mut self, phase: Phase) {
-        self.question = None;
+        (self.question, self.outage) = (None, None);
         let is_owed = !self.turn.is_halted;
-        let is_done = phase == Phase::Stopped && self.turn.reported.is_some();
+        let is_done =
+            phase == Phase::Stopped && self.turn.reported.is_some() && self.lead.is_none();
         self.turn.phase = if is_owed && !is_done { phase } else { Phase::Idle };
+    }
+
+    fn is_worded_as_limit(&self, words: &str) -> bool {
+        let words = words.to_lowercase();
+        self.limit_wordings.iter().any(|wording| words.contains(wording))
+    }
+
+    /// Ends a turn whose CLI retries in vain.
+    fn give_up(&mut self, now: Instant, words: String, out: &mut Effects) {
+        if matches!(self.turn.phase, Phase::Working(_)) {
+            self.sign(now, Sign::Failed(words), out);
+            self.halt(now);
+        }
     }
 
     fn limit(&mut self, words: String, resets_at: Option<Timestamp>, out: &mut Effects) {
@@ -222,7 +260,7 @@ impl Conduct {
     ) -> bool {
         if is_our_session {
             // A CLI that retries by itself has got past its failure.
-            self.turn.has_failed = false;
+            (self.turn.has_failed, self.outage) = (false, None);
             self.working(now, out);
         }
         if self.turn.is_halted {
@@ -236,7 +274,7 @@ impl Conduct {
     }
 
     pub(in crate::pane) fn close_gate(&mut self, now: Instant) {
-        self.gates = self.gates.saturating_sub(1);
+        (self.gates, self.nods) = (self.gates.saturating_sub(1), 0);
         self.hold_keys_until(now + AFTER_GATE);
         if let Phase::Working(last) = &mut self.turn.phase {
             *last = now;
@@ -259,7 +297,7 @@ impl Conduct {
     }
 
     fn halt(&mut self, at: Instant) {
-        self.turn.is_halted = true;
+        (self.turn.is_halted, self.outage) = (true, None);
         self.turn.phase = Phase::Stopping { at, sent: 0, tries: 1 };
     }
 
@@ -303,6 +341,7 @@ impl Conduct {
         let is_idle = self.shows != Shows::Busy && !self.is_asking();
         if !has_more && is_idle && clock.reached((at + settle).max(self.not_before)) {
             self.turn.phase = Phase::Idle;
+            self.lead.iter_mut().for_each(|lead| lead.finish(out));
             out.signals.push(Signal::TurnEnded);
         }
     }

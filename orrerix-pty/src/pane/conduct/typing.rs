@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use orrerix_engine::{DeliveryId, Signal};
 use tokio::sync::oneshot;
 
+use super::dialog::Wait;
 use super::turn::Phase;
 use super::{Clock, Conduct};
 use crate::cli::{Input, Shows, View};
@@ -93,7 +94,17 @@ impl Conduct {
 
     pub(super) fn waits_for_draft(&self) -> bool {
         let has_text = !self.queue.is_empty() || self.flight.as_ref().is_some_and(|f| !f.is_sent());
-        has_text && !self.draft.is_empty() && self.manner.input != Input::Plugin
+        let has_line = !self.draft.is_empty() || (self.shows_own_prompt && self.flight.is_none());
+        has_text && has_line && self.manner.input != Input::Plugin
+    }
+
+    /// A CLI puts a prompt back into its input box if the person stops it early, or recalls it.
+    pub(super) fn look_for_own_prompt(&mut self, view: &View<'_>) {
+        let typed = || view.bottom(12).find_map(|row| row.strip_prefix(self.manner.box_marks));
+        self.shows_own_prompt = self.shows == Shows::Prompt
+            && (self.own_prompt.as_ref()).is_some_and(|prompt| {
+                typed().is_some_and(|it| it.trim_start().starts_with(prompt))
+            });
     }
 
     pub(super) fn send_next(
@@ -121,7 +132,7 @@ impl Conduct {
             return;
         }
         let takes_it = match self.manner.input {
-            Input::Paste { .. } => view.takes_paste,
+            Input::Paste { .. } => view.takes_paste && self.shows != Shows::Unguarded,
             Input::Plugin => listener.is_some(),
         };
         if !takes_it {
@@ -154,7 +165,7 @@ impl Conduct {
     }
 
     pub(super) fn advance_flight(&mut self, clock: &mut Clock, view: &View<'_>, out: &mut Effects) {
-        let is_asking = self.is_asking() || self.told.is_some();
+        let is_asking = self.is_asking() || self.told.is_some_and(|(wait, _)| wait != Wait::Outage);
         let is_busy = self.is_working() || self.shows == Shows::Busy;
         let may_type = !is_asking && self.draft.is_empty() && out.keys.is_empty();
         let Some(flight) = &mut self.flight else { return };

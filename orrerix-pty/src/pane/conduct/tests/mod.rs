@@ -1,7 +1,8 @@
 //! The rules as transcripts on a made-up clock: what the CLI and the engine do, then what is
 //! typed (`<` and `>` mark a paste, `⏎` is Enter, `⎋` is Escape) and signalled.
 
-use orrerix_engine::Signal;
+mod leads;
+mod waits;
 
 use super::*;
 use crate::cli::{Input, Ready, Sign};
@@ -22,8 +23,12 @@ struct Pane {
 
 impl Pane {
     fn new(manner: Manner) -> Self {
+        Self::of(Role::Worker, manner)
+    }
+
+    fn of(role: Role, manner: Manner) -> Self {
         let now = Instant::now();
-        let conduct = Conduct::new(now, manner, &["Out Of Credit".to_owned()]);
+        let conduct = Conduct::new(now, role, manner, &["Out Of Credit".to_owned()]);
         let (rows, log, quoted) = (Vec::new(), Vec::new(), String::new());
         Self { conduct, now, due: Some(now), rows, listener: None, log, quoted }
     }
@@ -323,11 +328,11 @@ fn the_menu_after_a_refusal_is_left_so_that_the_next_text_goes_in() {
 fn the_session_is_the_first_and_is_told_once_it_can_be_reopened() {
     let id = |id: &str| id.parse().unwrap();
     let mut pane = Pane::with_argument();
-    assert!(pane.conduct.claims(id("first"), false));
-    assert!(!pane.conduct.claims(id("nested"), false));
+    pane.act(|conduct, _, out| assert!(conduct.claims(id("first"), false, out)));
+    pane.act(|conduct, _, out| assert!(!conduct.claims(id("nested"), false, out)));
     pane.sign(Sign::Ready).expect(NOTHING).accept().expect(["Session(first)", "Delivered(1)"]);
-    assert!(pane.conduct.claims(id("cleared"), true));
-    pane.accept().expect(["Session(cleared)"]);
+    pane.act(|conduct, _, out| assert!(conduct.claims(id("cleared"), true, out)));
+    pane.expect(["Session(cleared)"]).accept().expect(NOTHING);
 }
 
 #[test]
