@@ -53,6 +53,14 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// Its agent's first text. A command has none, and nor has an agent that opens idle.
+    pub fn brief(&self) -> Option<&Delivery> {
+        match &self.program {
+            Program::Agent(agent) => agent.brief.as_ref(),
+            Program::Command(_) => None,
+        }
+    }
+
     /// What its agent is told that it is, and so which tools it has. A command has none.
     pub fn agent_role(&self) -> Option<PaneRole> {
         match &self.program {

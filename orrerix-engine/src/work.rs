@@ -125,6 +125,13 @@ pub struct WorkOrder {
     pub job: Job,
 }
 
+impl WorkOrder {
+    /// The event that tells the engine how the job came out.
+    pub fn finished(&self, result: JobResult) -> crate::Event {
+        crate::Event::Worked(self.run, self.id, Box::new(result))
+    }
+}
+
 /// Something to do to a workspace. After a crash a job may be ordered again, so doing one twice
 /// must equal doing it once.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -217,6 +224,14 @@ pub enum JobOutput {
     Base(Option<Base>),
     /// The plan is in this file.
     PlanSaved(FsPath),
+}
+
+impl JobOutput {
+    /// The least answer to [`Job::Prepare`]: the work is done in this folder, with no snapshots.
+    pub fn in_place(dir: FsPath) -> Self {
+        let workspace = Workspace { dir, branch: None, git_dirs: Vec::new(), base_tree: None };
+        Self::Prepared { workspace, rebuilt: false, remarks: Vec::new() }
+    }
 }
 
 /// A job's output, or words for a person on why it failed and how to mend that.

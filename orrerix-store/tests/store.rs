@@ -6,158 +6,60 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use orrerix_engine::driver::{Commit, Cursor, RunFilter, Store};
+use orrerix_engine::testing::conformance;
 use orrerix_engine::{
-    Action, Control, Document, Event, FsPath, Group, GroupId, Project, Recipe, RunId, RunOptions,
-    Timestamp,
+    Document, Event, FsPath, Group, GroupId, Project, Recipe, RunId, RunOptions, Timestamp,
 };
 use orrerix_store::{Error, SqliteStore};
 use tempfile::tempdir;
 
-/// What the driver would commit for an event, and the actions that would follow.
-fn handle(group: &mut Group, event: Event) -> (Commit, Vec<Action>) {
+/// What the driver would commit for an event.
+fn handle(group: &mut Group, event: Event) -> Commit {
     let outcome = group.handle(Timestamp(1_000), event);
     outcome.reply.unwrap();
-    let commit = Commit {
-        group: group.id(),
-        settled: group.is_settled(),
-        put: outcome.changed.iter().filter_map(|key| group.record(*key)).collect(),
-        delete: outcome.changed.into_iter().filter(|key| group.record(*key).is_none()).collect(),
-        journal: outcome.journal,
-        runs: group.runs().filter_map(|run| group.summary(run)).collect(),
-    };
-    (commit, outcome.actions)
+    Commit::of(group, outcome.changed, outcome.journal)
 }
 
-fn begin(store: &SqliteStore, id: u32, root: &Path, task: &str) -> (Group, Commit, Vec<Action>) {
+fn begin(store: &SqliteStore, id: u32, root: &Path, task: &str) -> (Group, Commit) {
     let project = Project { root: root.into(), base: None };
     let (spec, steps) = RunOptions::default()
         .complete(task.parse().unwrap(), project, Recipe::default(), "claude".parse().ok())
         .unwrap();
     let mut group = Group::new(GroupId(id), spec, store.documents());
-    let (commit, actions) = handle(&mut group, Event::Start(Box::new(steps)));
-    (group, commit, actions)
-}
-
-/// Commits, and then answers the actions as a host would whose workspace cannot be made.
-async fn carry_out(store: &SqliteStore, group: &mut Group, step: (Commit, Vec<Action>)) {
-    let mut steps = vec![step];
-    while let Some((commit, actions)) = steps.pop() {
-        store.commit(vec![commit]).await.unwrap();
-        for action in actions {
-            let event = match action {
-                Action::Write(errand, _) | Action::Announce(errand, _) => Event::ErrandDone(errand),
-                Action::Work(order) => {
-                    Event::Worked(order.run, order.id, Box::new(Err("no room".to_owned())))
-                }
-                other => panic!("unexpected {other:?}"),
-            };
-            steps.insert(0, handle(group, event));
-        }
-    }
+    let commit = handle(&mut group, Event::Start(Box::new(steps)));
+    (group, commit)
 }
 
 async fn started(store: &SqliteStore, id: u32, root: &Path) -> Group {
-    let (group, commit, _) = begin(store, id, root, "Fix login");
+    let (group, commit) = begin(store, id, root, "Fix login");
     store.commit(vec![commit]).await.unwrap();
     group
-}
-
-async fn control(store: &SqliteStore, group: &mut Group, control: Control) {
-    let step = handle(group, Event::Control(run(group.id().0), control));
-    carry_out(store, group, step).await;
 }
 
 fn run(group: u32) -> RunId {
     RunId { group: GroupId(group), number: 1 }
 }
 
-async fn loaded(store: &SqliteStore, id: GroupId) -> Group {
-    Group::restore(store.load(id).await.unwrap(), store.documents()).unwrap()
+#[tokio::test]
+async fn it_passes_the_conformance_suites() {
+    let dir = tempdir().unwrap();
+    let open = async || Arc::new(SqliteStore::open(dir.path()).unwrap());
+    assert_eq!(conformance::store(open).await, Ok(()));
+    assert_eq!(conformance::documents(open().await.as_ref()).await, Ok(()));
 }
 
 #[tokio::test]
-async fn a_group_comes_back_as_it_was_after_reopening() {
+async fn a_project_is_found_by_a_path_that_is_not_utf_8() {
     let dir = tempdir().unwrap();
     let store = SqliteStore::open(dir.path()).unwrap();
-    let task = format!("'); DROP TABLE runs; \0 ログイン {}", "x".repeat(1_000_000));
-    let (mut group, commit, actions) = begin(&store, 7, Path::new("/p"), &task);
-    store.commit(vec![commit.clone()]).await.unwrap();
-    assert_eq!(store.unsettled().await.unwrap(), [group.id()]);
-    assert!(loaded(&store, group.id()).await == group);
-
-    carry_out(&store, &mut group, (Commit { journal: Vec::new(), ..commit }, actions)).await;
-    drop(store);
-    let store = SqliteStore::open(dir.path()).unwrap();
-    assert!(loaded(&store, group.id()).await == group);
-    assert_eq!(store.load(group.id()).await.unwrap().len(), group.snapshot().len());
-    assert_eq!(store.unsettled().await.unwrap(), []);
-    assert_eq!(store.load(GroupId(8)).await.unwrap(), []);
-}
-
-#[tokio::test]
-async fn runs_are_found_newest_first_by_every_condition() {
-    let dir = tempdir().unwrap();
-    let store = SqliteStore::open(dir.path()).unwrap();
-    let (plain, odd) = (Path::new("/p"), Path::new(OsStr::from_bytes(b"/caf\xe9")));
-    let mut stopped = started(&store, 0xab00_0002, plain).await;
-    let mut paused = started(&store, 0xab00_0001, odd).await;
-    started(&store, 0xac00_0000, plain).await;
-    control(&store, &mut paused, Control::Pause).await;
-    control(&store, &mut stopped, Control::Stop).await;
-    control(&store, &mut stopped, Control::Dismiss).await;
-
-    let all = RunFilter::default;
-    let prefix = |text: &str| RunFilter { prefix: Some(text.to_owned()), ..all() };
-    let project = |root: &Path| RunFilter { project: Some(FsPath::from(root)), ..all() };
-    for (filter, expected) in [
-        (all(), "ac000000 ab000001 ab000002"),
-        (prefix(""), "ac000000 ab000001 ab000002"),
-        (prefix("ab"), "ab000001 ab000002"),
-        (prefix("ab000002"), "ab000002"),
-        (prefix("a%"), ""),
-        (project(plain), "ac000000 ab000002"),
-        (project(odd), "ab000001"),
-        (RunFilter { unfinished: true, ..all() }, "ac000000 ab000001"),
-        (RunFilter { unfinished: true, ..prefix("ab") }, "ab000001"),
-        (RunFilter { needs_you: true, ..all() }, "ab000001"),
-        (RunFilter { needs_you: true, ..project(plain) }, ""),
-        (RunFilter { limit: Some(1), ..prefix("ab") }, "ab000001"),
-    ] {
-        let found = store.runs(filter.clone()).await.unwrap();
-        let found: Vec<_> = found.iter().map(|summary| summary.id.to_string()).collect();
-        assert_eq!(found.join(" "), expected, "{filter:?}");
-    }
-    assert_eq!(
-        store.runs(project(odd)).await.unwrap(),
-        [paused.summary(run(0xab00_0001)).unwrap()]
-    );
-}
-
-#[tokio::test]
-async fn a_journal_is_read_in_pages_and_holds_only_its_own_run() {
-    let dir = tempdir().unwrap();
-    let store = SqliteStore::open(dir.path()).unwrap();
-    let (mut group, first, _) = begin(&store, 1, Path::new("/p"), "Fix login");
-    let mut commits = vec![first, begin(&store, 2, Path::new("/p"), "Other").1];
-    for number in 0..5 {
-        let note = Control::Note { text: format!("note {number}").parse().unwrap() };
-        commits.push(handle(&mut group, Event::Control(run(1), note)).0);
-    }
-    let entries = commits.iter().flat_map(|commit| commit.journal.clone());
-    let expected: Vec<_> = entries.filter(|entry| entry.run == run(1)).collect();
-    store.commit(commits).await.unwrap();
-
-    let (mut read, mut after) = (Vec::new(), Cursor::default());
-    while let page @ [.., (last, _)] = &store.journal(run(1), after, 2).await.unwrap()[..] {
-        assert!(page.len() <= 2 && *last > after);
-        read.extend(page.iter().map(|(_, entry)| entry.clone()));
-        after = *last;
-    }
-    assert!(read.len() > 5);
-    assert_eq!(read, expected);
-    assert_eq!(store.journal(run(1), Cursor(u64::MAX), 9).await.unwrap(), []);
+    let odd = Path::new(OsStr::from_bytes(b"/caf\xe9"));
+    let group = started(&store, 1, odd).await;
+    started(&store, 2, Path::new("/caf\u{fffd}")).await;
+    let filter = RunFilter { project: Some(FsPath::from(odd)), ..RunFilter::default() };
+    assert_eq!(store.runs(filter).await.unwrap(), [group.summary(run(1)).unwrap()]);
 }
 
 #[tokio::test]

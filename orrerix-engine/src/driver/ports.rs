@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Caller, PaneLink};
 use crate::{
-    Delivery, Document, Entry, FsPath, GroupId, JobResult, Launch, Notice, PaneId, Process, Record,
-    RecordKey, RunId, RunSummary, Timestamp, WorkOrder,
+    Delivery, Document, Entry, FsPath, Group, GroupId, JobResult, Launch, Notice, PaneId, Process,
+    Record, RecordKey, RunId, RunSummary, Timestamp, WorkOrder,
 };
 
 /// Why a port could not do what was asked, in words for a person.
@@ -71,6 +71,27 @@ pub struct Commit {
     pub journal: Vec<Entry>,
     /// What [`Store::runs`] gives from now on for the runs that changed.
     pub runs: Vec<RunSummary>,
+}
+
+impl Commit {
+    /// What to store for these [outcomes](crate::Outcome) of a group, which is as they left it.
+    pub fn of(
+        group: &Group,
+        changed: impl IntoIterator<Item = RecordKey>,
+        journal: Vec<Entry>,
+    ) -> Self {
+        let (mut put, mut delete, mut runs) = (Vec::new(), Vec::new(), Vec::new());
+        for key in changed {
+            if let RecordKey::Run(number) = key {
+                runs.extend(group.summary(RunId { group: group.id(), number }));
+            }
+            match group.record(key) {
+                Some(record) => put.push(record),
+                None => delete.push(key),
+            }
+        }
+        Self { group: group.id(), settled: group.is_settled(), put, delete, journal, runs }
+    }
 }
 
 /// Which runs to list. A run must meet every condition that is set.

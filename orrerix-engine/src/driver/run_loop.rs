@@ -253,7 +253,7 @@ impl RunLoop {
     async fn finish(&mut self, batch: Batch) {
         let groups: Vec<_> = batch.changes.keys().copied().collect();
         let commits = batch.changes.into_iter().filter_map(|(id, (changed, journal))| {
-            Some(commit(self.active.get(&id)?.group.as_ref()?, changed, journal))
+            Some(Commit::of(self.active.get(&id)?.group.as_ref()?, changed, journal))
         });
         let commits: Vec<_> = commits.collect();
         let runs: Vec<_> = commits.iter().flat_map(|it| &it.runs).map(|run| run.id).collect();
@@ -302,19 +302,6 @@ impl RunLoop {
     pub(super) fn retry_later(&mut self) {
         self.retry_at = Some(Instant::now() + RETRY);
     }
-}
-
-fn commit(group: &Group, changed: BTreeSet<RecordKey>, journal: Vec<Entry>) -> Commit {
-    let runs = group.runs().filter(|run| changed.contains(&RecordKey::Run(run.number)));
-    let runs = runs.filter_map(|run| group.summary(run)).collect();
-    let (mut put, mut delete) = (Vec::new(), Vec::new());
-    for key in changed {
-        match group.record(key) {
-            Some(record) => put.push(record),
-            None => delete.push(key),
-        }
-    }
-    Commit { group: group.id(), settled: group.is_settled(), put, delete, journal, runs }
 }
 
 async fn sleep_until(wake: Option<Instant>) {

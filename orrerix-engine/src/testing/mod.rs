@@ -15,8 +15,10 @@
 //! });
 //! ```
 //!
-//! [`MemoryPorts`] are for testing with a [`Driver`](crate::driver::Driver).
+//! [`MemoryPorts`] are for testing with a [`Driver`](crate::driver::Driver), and [`conformance`]
+//! has suites for adapters of your own.
 
+pub mod conformance;
 mod files;
 mod invariants;
 mod moves;

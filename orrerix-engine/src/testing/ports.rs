@@ -174,8 +174,12 @@ impl MemoryStore {
 impl Store for MemoryStore {
     async fn new_group(&self) -> Result<GroupId, PortError> {
         let mut shelves = lock(&self.0);
-        shelves.groups_made += 1;
-        Ok(GroupId(shelves.groups_made))
+        loop {
+            shelves.groups_made += 1;
+            if !shelves.groups.contains_key(&GroupId(shelves.groups_made)) {
+                return Ok(GroupId(shelves.groups_made));
+            }
+        }
     }
 
     async fn commit(&self, commits: Vec<Commit>) -> Result<(), PortError> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use orrerix_engine::driver::{Caller, Cursor, Driver, Error, PaneLink, RunFilter};
 use orrerix_engine::testing::{MemoryPorts, Told};
 use orrerix_engine::{
-    Attempt, Control, Exit, Fact, HoldReason, Intent, Process, Report, ReportOutcome, RunId,
+    Attempt, Control, Entry, Exit, Fact, HoldReason, Intent, Process, Report, ReportOutcome, RunId,
     RunState, Signal, Span, ToolCall, Verdict,
 };
 use serde_json::{Value, json};
@@ -183,4 +183,30 @@ async fn a_follower_that_reads_late_gets_every_entry_in_order() {
     }
     assert_eq!(facts.iter().filter(|fact| **fact == Fact::Resumed).count(), 400);
     assert_eq!(facts.last(), Some(&Fact::Ended { state: RunState::Stopped }));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_observer_sees_only_what_is_stored_and_changes_name_each_run_once() {
+    let (memory, seen) = (MemoryPorts::default(), Arc::new(std::sync::Mutex::new(Vec::new())));
+    let (mut ports, own) = (memory.ports(), Arc::clone(&seen));
+    ports.observer = Arc::new(move |entry: &Entry| own.lock().unwrap().push(entry.clone()));
+    let mut rig = Rig { driver: Driver::start(ports).await.unwrap(), ports: memory };
+    let mut changes = rig.driver.changes().await.unwrap();
+    let (first, second) = (rig.run(json!({})).await, rig.run(json!({})).await);
+    let _workers = (rig.opened().await, rig.opened().await);
+    rig.driver.view(second).await.unwrap();
+    assert_eq!(changes.next().await.unwrap(), [first, second].into());
+
+    rig.ports.store.set_full(true);
+    rig.driver.control(first, Control::Stop, Caller::default()).await.unwrap_err();
+    rig.ports.store.set_full(false);
+    rig.driver.control(second, Control::Pause, Caller::default()).await.unwrap();
+    assert_eq!(changes.next().await.unwrap(), [second].into());
+    for run in [first, second] {
+        let mut follower = rig.driver.follow(run, Cursor::default()).await.unwrap();
+        let stored = follower.next().await.unwrap().entries;
+        assert!(seen.lock().unwrap().iter().filter(|entry| entry.run == run).eq(&stored));
+    }
+    rig.driver.shutdown().await;
+    assert_eq!(changes.next().await, Err(Error::Stopped));
 }

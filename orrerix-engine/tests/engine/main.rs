@@ -5,6 +5,7 @@
 mod approvals;
 mod briefs;
 mod checks;
+mod conformance;
 mod controls;
 mod driver;
 mod holds;

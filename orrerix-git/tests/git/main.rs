@@ -3,6 +3,7 @@
 
 mod apply;
 mod clean;
+mod conformance;
 mod diff;
 mod inspect;
 mod nested;
