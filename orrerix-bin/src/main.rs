@@ -1,5 +1,6 @@
 //! The `orrerix` command: a daemon that owns panes and runs, and the commands that talk to it.
 
+mod acp;
 mod args;
 mod client;
 mod commands;

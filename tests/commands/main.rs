@@ -5,9 +5,12 @@
 mod at_a_terminal;
 mod bad_input;
 mod checks;
+mod clients;
 mod controls;
 mod daemon;
 mod finishing;
+mod manual;
+mod observing;
 mod protocol;
 mod recovery;
 mod runs;

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod acp;
 mod run;
 mod workflow;
 
@@ -12,6 +13,7 @@ use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 use orrerix_engine::{AgentSpec, Note, RunId};
 
+pub(crate) use self::acp::AcpArgs;
 pub(crate) use self::run::{Instructions, RunArgs, Way};
 pub(crate) use self::workflow::{WorkflowCommand, WorkflowRun};
 use crate::failure::Failure;
@@ -230,6 +232,13 @@ pub(crate) enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// Print the manual page, or write the pages of all commands into a folder
+    Man {
+        /// The folder, such as ~/.local/share/man/man1
+        folder: Option<PathBuf>,
+    },
+    /// Let an editor talk to a lead, over the Agent Client Protocol on stdin and stdout
+    Acp(Box<AcpArgs>),
     /// Start, inspect or stop the background process that owns the runs
     #[command(subcommand)]
     Daemon(DaemonCommand),

@@ -118,7 +118,6 @@ impl Client {
     }
 
     /// The same, if one has arrived already.
-    #[allow(dead_code, reason = "the terminal UI is about to use it")]
     pub(crate) fn try_next(&mut self) -> Result<Option<Push>> {
         self.pushes.try_recv().ok().transpose()
     }

@@ -48,5 +48,11 @@ pub(super) async fn daemon(context: &Context, command: &DaemonCommand) -> Result
         Some(pid) => print::result(format_args!("The daemon is running, with pid {pid}.")),
         None => print::result("The daemon is not running."),
     }
+    if matches!(command, DaemonCommand::Status) {
+        print::result(format_args!(
+            "Its log is {}",
+            crate::daemon::log_path(&context.home).display()
+        ));
+    }
     Ok(Exit::Success)
 }

@@ -7,6 +7,7 @@ mod daemon;
 mod doctor;
 pub(crate) mod follow;
 mod inspect;
+mod manual;
 mod pick;
 mod preset;
 pub(crate) mod run;
@@ -15,14 +16,12 @@ mod trust;
 mod work;
 mod workflow;
 
-use clap::CommandFactory;
 use orrerix_engine::{Control, ControlKind, HandTo};
 
-use crate::args::{Args, Command};
+use crate::args::Command;
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::Failure;
 use crate::terminal::keyboard::prose;
-use crate::terminal::print;
 use crate::{Result, demo};
 
 pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
@@ -91,12 +90,9 @@ pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
         Command::Preset(command) => preset::preset(context, command).await,
         Command::Trust { file, yes, revoke } => trust::trust(context, file, yes, revoke).await,
         Command::Doctor => doctor::doctor(context).await,
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Args::command(), "orrerix", &mut script);
-            print::result(String::from_utf8_lossy(&script).trim_end());
-            Ok(Exit::Success)
-        }
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man { folder } => manual::man(folder),
+        Command::Acp(args) => crate::acp::serve(context, args.options()).await,
         Command::Daemon(command) => daemon::daemon(context, &command).await,
         Command::Report(_) | Command::Tool(_) | Command::ScriptedAgent => {
             Err(Failure::invalid("this command is for an agent in a pane"))

@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::sync::oneshot;
-use tokio::task::{AbortHandle, JoinSet};
+use tokio::task::JoinHandle;
 
 use super::outlet::{Outlet, Responder};
 use super::{Daemon, streams};
@@ -27,8 +27,7 @@ struct Connection {
     /// The pane that the frontend runs in.
     inside: Option<PaneId>,
     greeted: bool,
-    tasks: JoinSet<()>,
-    streams: BTreeMap<Topic, AbortHandle>,
+    streams: BTreeMap<Topic, JoinHandle<()>>,
     showing: BTreeMap<GroupId, Showing>,
     /// Closes once the last control has reached the driver.
     last_control: Option<oneshot::Receiver<()>>,
@@ -49,7 +48,6 @@ pub(super) async fn serve(stream: UnixStream, pid: Option<u32>, daemon: Arc<Daem
         daemon,
         outlet: Outlet::new(writer),
         greeted: false,
-        tasks: JoinSet::new(),
         streams: BTreeMap::new(),
         showing: BTreeMap::new(),
         last_control: None,
@@ -67,7 +65,7 @@ pub(super) async fn serve(stream: UnixStream, pid: Option<u32>, daemon: Arc<Daem
         match request {
             Ok(Request { id, method, .. }) => {
                 let responder = connection.outlet.responder(id).await;
-                connection.take(method, responder);
+                connection.take(method, responder).await;
             }
             Err((id, fault)) => {
                 tracing::info!("a request could not be read (code {})", fault.code);
@@ -116,7 +114,7 @@ fn parse(line: &[u8]) -> Result<Request, Unreadable> {
 }
 
 impl Connection {
-    fn take(&mut self, method: Method, responder: Responder) {
+    async fn take(&mut self, method: Method, responder: Responder) {
         if let Some(pane) = self.inside.filter(|_| !method.only_reads()) {
             return responder.refuse(Fault::refused(not_for_agents(pane)));
         }
@@ -158,13 +156,15 @@ impl Connection {
             }
             Method::Follow { run, cursor } => {
                 let stream = streams::updates(daemon, run, cursor, responder, outlet);
-                return self.open(Topic::Run(run), stream);
+                return self.open(Topic::Run(run), stream).await;
             }
-            Method::Unfollow { run } => self.close(Topic::Run(run)),
+            Method::Unfollow { run } => self.close(Topic::Run(run)).await,
             Method::WatchRuns { first } => {
-                return self.open(Topic::Runs, streams::runs(daemon, first, responder, outlet));
+                return self
+                    .open(Topic::Runs, streams::runs(daemon, first, responder, outlet))
+                    .await;
             }
-            Method::UnwatchRuns => self.close(Topic::Runs),
+            Method::UnwatchRuns => self.close(Topic::Runs).await,
             Method::Show { group } => {
                 self.showing.entry(group).or_insert_with(|| daemon.driver.show(group));
             }
@@ -174,15 +174,15 @@ impl Connection {
                 return responder.later(async { text.await.map_err(Fault::refused) });
             }
             Method::Watch { pane } => {
-                self.close(Topic::Pane(pane));
+                self.close(Topic::Pane(pane)).await;
                 let viewer = daemon.terminals.watch(pane);
                 responder.give(viewer.is_some());
                 if let Some(viewer) = viewer {
-                    self.open(Topic::Pane(pane), streams::screens(pane, viewer, outlet));
+                    self.open(Topic::Pane(pane), streams::screens(pane, viewer, outlet)).await;
                 }
                 return;
             }
-            Method::Unwatch { pane } => self.close(Topic::Pane(pane)),
+            Method::Unwatch { pane } => self.close(Topic::Pane(pane)).await,
             Method::Input { pane, bytes } => daemon.terminals.input(pane, &bytes),
             Method::Resize { pane, size } => daemon.terminals.resize(pane, size),
         }
@@ -204,20 +204,24 @@ impl Connection {
         Ok(Welcome { version: RELEASE.to_owned(), pane: self.inside })
     }
 
-    fn open(&mut self, topic: Topic, stream: impl Future<Output = ()> + Send + 'static) {
-        self.close(topic);
-        while self.tasks.try_join_next().is_some() {}
+    async fn open(&mut self, topic: Topic, stream: impl Future<Output = ()> + Send + 'static) {
+        self.close(topic).await;
         self.streams.retain(|_, stream| !stream.is_finished());
-        self.streams.insert(topic, self.tasks.spawn(stream));
+        self.streams.insert(topic, tokio::spawn(stream));
     }
 
-    fn close(&mut self, topic: Topic) {
-        self.streams.remove(&topic).iter().for_each(AbortHandle::abort);
+    /// Once this returns, the stream sends no more.
+    async fn close(&mut self, topic: Topic) {
+        if let Some(stream) = self.streams.remove(&topic) {
+            stream.abort();
+            let _ = stream.await;
+        }
     }
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
+        self.streams.values().for_each(JoinHandle::abort);
         if self.greeted {
             self.daemon.clients.send_modify(|count| *count -= 1);
         }

@@ -10,26 +10,25 @@ use std::process::{Command, Stdio};
 
 use orrerix_store::Home;
 
-use super::{log_path, socket_path};
+use super::socket_path;
 use crate::Result;
 use crate::failure::{Exit, Failure};
 
-/// What the daemon needs to find its folders and the desktop. Panes get their caller's variables,
+/// What the daemon needs to find its folders, the desktop and a collector. Panes get their caller's variables,
 /// so nobody's secrets have to stay in the daemon's own environment.
-const KEPT: [&str; 9] = [
+const KEPT: [&str; 11] = [
     "DBUS_SESSION_BUS_ADDRESS",
     "DISPLAY",
     "HOME",
     "PATH",
+    "SSL_CERT_DIR",
+    "SSL_CERT_FILE",
     "TMPDIR",
     "TZ",
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "XDG_RUNTIME_DIR",
 ];
-
-/// The size past which the log is set aside when a daemon starts.
-const LOG_LIMIT: u64 = 4 << 20;
 
 /// Returns once a daemon listens.
 pub(crate) fn launch(home: &Home) -> Result<()> {
@@ -73,12 +72,7 @@ pub(super) fn detach() -> Result {
 
 /// Lets the starter go on, and sends all further words, a panic's too, to the log.
 pub(super) fn announce_ready(home: &Home) -> Result<()> {
-    let path = log_path(home);
-    if path.metadata().is_ok_and(|log| log.len() > LOG_LIMIT) {
-        std::fs::rename(&path, path.with_extension("log.old"))?;
-    }
-    rustix::stdio::dup2_stderr(File::options().append(true).create(true).open(path)?)?;
+    super::observe::log::begin(home)?;
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
     Ok(())
 }

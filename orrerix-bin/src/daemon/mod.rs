@@ -3,6 +3,7 @@
 mod connection;
 mod launch;
 mod notifier;
+mod observe;
 mod outlet;
 mod runs;
 mod streams;
@@ -22,7 +23,9 @@ use tokio::time::Instant;
 
 pub(crate) use self::launch::launch;
 use self::notifier::Notifier;
-use crate::failure::Exit;
+use self::observe::Witness;
+use crate::failure::{Exit, Failure};
+use crate::protocol::{RELEASE, VERSION};
 use crate::{Result, context};
 
 /// How long the daemon stays once nothing needs it, so that a script's next command finds it.
@@ -60,7 +63,11 @@ pub(crate) fn serve(detach: bool) -> Result {
     let only_one = File::create(home.data().join("daemon.lock"))?;
     only_one.lock()?;
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-    runtime.block_on(run(&home))?;
+    if let Err(why) = runtime.block_on(run(&home)) {
+        // The exporter's thread may be waiting for spans.
+        runtime.shutdown_background();
+        return Err(why);
+    }
     // Leaving at once closes the lock and the connections together with the process, so that
     // whoever waits for either finds the daemon gone.
     std::process::exit(Exit::Success as i32)
@@ -70,8 +77,10 @@ async fn run(home: &Home) -> Result<()> {
     let config = Config { data: home.data().join("panes"), host: std::env::current_exe()? };
     let store = Arc::new(SqliteStore::open(home.data())?);
     let terminals = Arc::new(Terminals::new(config)?);
+    let witness = Arc::new(Witness::new(home, store.clone()));
     let mut ports = Ports::new(store, terminals.clone(), Arc::new(context::workspaces(home)));
     ports.notifier = Arc::new(Notifier::new(home.clone()));
+    ports.observer = witness.clone();
     ports.host = Arc::new(Caller::new(std::env::vars_os()));
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
@@ -80,9 +89,12 @@ async fn run(home: &Home) -> Result<()> {
     let listener = orrerix_pty::socket::bind(&socket_path(home))?;
     listener.set_nonblocking(true)?;
     let listener = UnixListener::from_std(listener)?;
-    let driver = Driver::start(ports.clone()).await?;
+    // The driver starts once there is a log, but a store that cannot be read is for the starter to tell.
+    ports.store.unsettled().await.map_err(Failure::new)?;
     launch::announce_ready(home)?;
-    tracing::info!("orrerix {} started, pid {}", env!("CARGO_PKG_VERSION"), std::process::id());
+    let (pid, os, arch) = (std::process::id(), std::env::consts::OS, std::env::consts::ARCH);
+    tracing::info!("orrerix {RELEASE} started on {os} {arch}, protocol {VERSION}, pid {pid}");
+    let driver = Driver::start(ports.clone()).await?;
 
     let daemon = Arc::new(Daemon {
         home: home.clone(),
@@ -109,6 +121,7 @@ async fn run(home: &Home) -> Result<()> {
     let next = Driver::start(ports).await?;
     let _ = tokio::time::timeout(WIND_UP, next.idle().wait_for(|idle| *idle)).await;
     next.shutdown().await;
+    witness.finish().await;
     Ok(())
 }
 

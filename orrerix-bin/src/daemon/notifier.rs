@@ -1,5 +1,6 @@
 //! Tells a person who is not looking: on their desktop, and through a command of their own.
 
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
@@ -37,7 +38,7 @@ impl driver::Notifier for Notifier {
         let (desktop, command) = tokio::join!(desktop, run(&notify.command, &notice, &caller));
         for (way, result) in [("the desktop", desktop), ("`notify.command`", command)] {
             if let Err(why) = result {
-                tracing::info!("{way} was not told about run {}: {why}", notice.run);
+                tracing::warn!("{way} was not told about run {}: {why}", notice.run);
             }
         }
     }
@@ -64,7 +65,9 @@ async fn show(notice: &Notice) -> Result<(), PortError> {
 
 async fn run(command: &[String], notice: &Notice, caller: &Caller) -> Result<(), PortError> {
     let Some((program, args)) = command.split_first() else { return Ok(()) };
-    let mut command = Command::new(program);
+    let at_home = program.strip_prefix("~/").zip(caller.env.get("HOME"));
+    let mut command =
+        Command::new(at_home.map_or(program.into(), |(rest, home)| Path::new(home).join(rest)));
     command.args(args).env_clear().envs(caller.env.iter()).kill_on_drop(true);
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
@@ -77,6 +80,6 @@ async fn run(command: &[String], notice: &Notice, caller: &Caller) -> Result<(),
         }
         child.wait().await
     });
-    let status = status.await??;
+    let status = status.await.map_err(|_| "it took too long, and was ended")??;
     if status.success() { Ok(()) } else { Err(format!("it ended with {status}").into()) }
 }

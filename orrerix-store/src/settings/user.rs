@@ -101,7 +101,21 @@ fn helper_role<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Role>, D::Er
 #[non_exhaustive]
 pub struct ObserveSettings {
     /// The address of an OpenTelemetry collector, such as `http://localhost:4318`.
+    #[serde(deserialize_with = "http_url")]
+    #[schemars(with = "Option<String>", extend("pattern" = "^https?://[^\\s/]\\S*$"))]
     pub otlp_endpoint: Option<String>,
+    /// Headers to send to it, such as an API key.
+    pub otlp_headers: BTreeMap<String, String>,
+}
+
+fn http_url<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    let url = String::deserialize(from)?;
+    let host = url.strip_prefix("http://").or(url.strip_prefix("https://")).unwrap_or_default();
+    if host.is_empty() || host.starts_with('/') || host.contains(char::is_whitespace) {
+        let mend = "give a collector's OTLP/HTTP address, such as http://localhost:4318";
+        return Err(serde::de::Error::custom(format!("this is no http or https URL; {mend}")));
+    }
+    Ok(Some(url))
 }
 
 /// The `[notify]` table.
