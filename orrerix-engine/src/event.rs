@@ -182,6 +182,10 @@ pub enum Control {
     Restore {
         /// Which snapshot.
         to: RestoreTo,
+        /// Into which of a lead's workspaces, by [`WorkView::number`](crate::WorkView::number), if
+        /// not the one that was last worked in.
+        #[serde(default)]
+        workspace: Option<u32>,
         /// Needed where the workspace is the person's own folder.
         force: bool,
     },
@@ -274,7 +278,10 @@ pub enum Signal {
     /// Only a person in the pane can move it on: it shows a dialog, or holds a half-typed line
     /// that a delivery would spoil. The text says which, and quotes the screen.
     Dialog(String),
-    /// That is over.
+    /// The CLI keeps trying a request that fails, and may yet get through. The text says so, and
+    /// quotes the screen. It holds the run as a dialog does.
+    Retrying(String),
+    /// The dialog or the retrying is over.
     DialogClosed,
     /// The turn failed for good: no sign-in, an unknown model, a provider's error.
     Failed(String),

@@ -8,8 +8,8 @@ use crate::{
     HoldReason, NoticeId, RequestId, RunId, RunState, RunView, Span, StepStatus, Timestamp,
 };
 
-/// An item of the needs-you list: one for each ending, hold and request. It leaves the list when
-/// its hold is lifted or its request is answered. An ending's stays until it is dismissed.
+/// An item of the needs-you list: one for each ending, finished task, hold and request. It leaves the list when
+/// its hold is lifted or its request is answered. The others stay until they are dismissed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Notice {
@@ -40,7 +40,8 @@ impl Notice {
         view: &RunView,
         wait: Option<(HoldReason, &str, Option<RequestId>)>,
     ) -> Self {
-        let what = wait.map_or(view.state.to_string(), |(reason, ..)| format!("held: {reason}"));
+        let state = if view.state.has_ended() { view.state } else { RunState::Done };
+        let what = wait.map_or(state.to_string(), |(reason, ..)| format!("held: {reason}"));
         let detail = wait.map(|(_, detail, _)| detail).or(view.failure.as_deref());
         let account = view.account().into_iter().map(|(label, text)| format!("{label}: {text}"));
         Self {
@@ -80,7 +81,17 @@ impl RunView {
             let colon = if review.summary.is_empty() { "" } else { ": " };
             format!("{}{colon}{}", review.outcome, review.summary)
         });
-        let report = self.report.clone().filter(|words| self.rounds.is_none() && !words.is_empty());
+        let led = self.lead.is_some();
+        let report =
+            self.report.clone().filter(|it| (led || self.rounds.is_none()) && !it.is_empty());
+        let stale =
+            self.review.as_ref().is_some_and(|it| it.tree.as_ref() != self.work.rounds.last());
+        let others = self.workspaces.iter().filter(|other| other.work.number != self.work.number);
+        let others = others.filter_map(|other| other.work.workspace.as_ref()?.branch.as_ref());
+        let left = self.checklist.iter().flat_map(|list| &list.tasks);
+        let left = left
+            .filter(|task| task.status.is_unfinished())
+            .map(|task| format!("{} ({})", task.title, task.status));
         let silent = |pane: &crate::PaneView| pane.cli.is_some() && pane.usage.is_none();
         let tokens = match self.usage {
             None if !self.panes.iter().any(silent) => "no tokens".to_owned(),
@@ -101,6 +112,7 @@ impl RunView {
             ("Steps", some(list(tally))),
             ("Failed", some(failed.take(5).collect::<Vec<_>>().join("\n"))),
             ("Branch", self.branch.clone()),
+            ("Also", some(list(others))),
             ("Folder", self.workdir.as_ref().map(ToString::to_string)),
             (
                 "Changes",
@@ -111,8 +123,9 @@ impl RunView {
             ),
             ("Checks", checks),
             ("Pull request", self.pull_request.clone()),
-            ("Worker", report),
-            ("Reviewer", review),
+            (if led { "Lead" } else { "Worker" }, report),
+            (if led && stale { "Earlier review" } else { "Reviewer" }, review),
+            ("Left open", some(list(left))),
             ("Spent", Some(format!("{}, {tokens}", Span::seconds(self.worked_secs)))),
         ];
         lines.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()

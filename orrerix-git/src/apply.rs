@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use orrerix_engine::driver::Environment;
-use orrerix_engine::{ChangeKind, FileChange, RunView, TreeId};
+use orrerix_engine::{ChangeKind, FileChange, RunKind, RunView, TreeId};
 
 use crate::claim::lock_repository;
 use crate::compare::{Difference, differences};
@@ -11,7 +11,7 @@ use crate::discover::{Layout, root};
 use crate::error::{Error, Paths, Result};
 use crate::files::is_blob;
 use crate::git::Git;
-use crate::history::{base_of, finished};
+use crate::history::base_of;
 use crate::landed::last_landed;
 use crate::merge::{Merged, holds, merge};
 use crate::repo::Repo;
@@ -64,7 +64,10 @@ impl GitWorkspaces {
         let Some(cut_from) = &view.project.base else {
             return Err(Error::InPlace { dir: view.project.root.clone(), run: view.id });
         };
-        let work = finished(view).ok_or(Error::Unfinished(view.state))?;
+        let work = view.finished_work().ok_or(match view.kind {
+            RunKind::Describe => Error::Unreported,
+            _ => Error::Unfinished(view.state),
+        })?;
         let (workspace, base) = base_of(view)?;
         let top = root(checkout, env)?;
         let at =

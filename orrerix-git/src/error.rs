@@ -74,6 +74,12 @@ pub enum Error {
          work as it stands"
     )]
     Unfinished(RunState),
+    /// A lead's helpers have no finished work in the workspace.
+    #[error(
+        "only work that a helper has reported, and that has passed the checks, is applied; \
+         `orrerix diff` gives the work as it stands"
+    )]
+    Unreported,
     /// The work was done in the person's own folder.
     #[error(
         "this run worked in {dir} itself, so there is nothing to apply; if its work is no longer \

@@ -31,11 +31,6 @@ pub(crate) fn base_of(view: &RunView) -> Result<(&Workspace, &TreeId)> {
     Ok((workspace, workspace.base_tree.as_ref().ok_or(Error::NoSnapshots)?))
 }
 
-/// The content that was approved or done, if the run has ended so.
-pub(crate) fn finished(view: &RunView) -> Option<&TreeId> {
-    view.work.rounds.last().filter(|_| view.state.has_succeeded())
-}
-
 /// The newest content that the run knows of.
 pub(crate) fn last_snapshot(view: &RunView) -> Option<&TreeId> {
     view.work.rounds.last().or(view.work.start.as_ref())
@@ -88,7 +83,7 @@ impl GitWorkspaces {
     ) -> Result<(Repo<'a>, TreeId, TreeId)> {
         let (_, base) = base_of(view)?;
         let rounds = &view.work.rounds;
-        let (from, to) = match (round, finished(view)) {
+        let (from, to) = match (round, view.finished_work()) {
             (Some(round), _) => {
                 let index = (round as usize).checked_sub(1).filter(|index| *index < rounds.len());
                 let index = index.ok_or(Error::NoRound { round, rounds: rounds.len() })?;

@@ -16,7 +16,7 @@ mod trust;
 mod work;
 mod workflow;
 
-use orrerix_engine::{Control, ControlKind, HandTo};
+use orrerix_engine::{Control, ControlKind, HandTo, PlanMode, StartMode};
 
 use crate::args::Command;
 use crate::context::Context;
@@ -56,9 +56,12 @@ pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
         }
         Command::Mode(words) => {
             let (run, mode) = words.split("the mode")?;
-            let mode = mode.to_string_lossy().parse()?;
+            let control = match mode.to_string_lossy().parse::<StartMode>()?.approval_mode() {
+                Some(mode) => Control::Mode { mode },
+                None => Control::Plan { mode: PlanMode::Enter },
+            };
             // Any run that can be stopped has a mode to change.
-            simple(context, run, ControlKind::Stop, Control::Mode { mode }).await
+            simple(context, run, ControlKind::Stop, control).await
         }
         Command::Close { run, pane } => control::close(context, run, pane).await,
         Command::Approve { run, id } => {

@@ -111,7 +111,9 @@ pub(super) async fn restore(
         Some(start) => RestoreTo::Tree(snapshot_named(context, &view, &start).await?),
         None => round.map_or(RestoreTo::Work, RestoreTo::Round),
     };
-    let after = control::send(context, &mut client, &view, Control::Restore { to, force }).await?;
+    let after =
+        control::send(context, &mut client, &view, Control::Restore { to, workspace: None, force })
+            .await?;
     if context.json {
         return print::json(&after);
     }

@@ -11,6 +11,7 @@ const QUIET: Span = Span::minutes(60);
 pub(crate) enum Alarm {
     TimeBound,
     Flow,
+    FlowMoment,
     LimitReset,
     Patience(RequestId),
     Quiet(PaneId),
@@ -29,6 +30,7 @@ impl Run {
         let own = [
             bound.zip(Some(Alarm::TimeBound)),
             wake.zip(Some(Alarm::Flow)),
+            self.wake_at.zip(Some(Alarm::FlowMoment)),
             reset.zip(Some(Alarm::LimitReset)),
         ];
         let requests = self.requests.iter().map(|r| r.patience().zip(Some(Alarm::Patience(r.id))));
@@ -44,7 +46,8 @@ impl Run {
             }
             Occupant::Agent(agent) => match &agent.turn {
                 Some(turn) => {
-                    (self.hold.is_none() && turn.is_under_way() && !self.waits_on_person(pane))
+                    let excused = agent.may_rest() || self.waits_on_person(pane);
+                    (self.hold.is_none() && turn.is_under_way() && !excused)
                         .then_some((pane.active + QUIET, Alarm::Quiet(pane.id)))
                 }
                 None => {
@@ -68,11 +71,13 @@ impl Cx<'_> {
                 self.halt(HoldReason::TimeBound, detail);
             }
             Alarm::Flow => self.run.wake = None,
+            Alarm::FlowMoment => self.run.wake_at = None,
             Alarm::LimitReset => self.lift(),
             Alarm::Patience(id) => self.stop_waiting(|request| request.id == id),
             Alarm::Quiet(pane) => {
                 let detail = format!("The {} has been silent for an hour.", role(self, pane));
                 self.trouble(pane, Trouble::new(HoldReason::Quiet, detail));
+                self.touch(pane);
             }
             Alarm::Idle(pane) => {
                 self.remark(format!("the {} is idle, so its pane closes", role(self, pane)));

@@ -1,10 +1,10 @@
 //! An agent's calls of our own tools.
 
-use super::{Cause, Cx, Said, Trouble, TurnEnd};
+use super::{Cause, Cx, Excuse, Said, Trouble, TurnEnd};
 use crate::text::{self, quote};
 use crate::{
     Fact, HoldReason, MAX_TEXT, Message, PaneId, PaneRole, Refusal, Report, ReportOutcome,
-    ResultSchema, RunWorkflow, ToolCall, ToolReply,
+    ResultSchema, ToolCall, ToolReply, ToolSpec,
 };
 
 /// How many wrong reports of one turn are refused before the run holds.
@@ -17,31 +17,43 @@ pub(super) const MENDING: &str =
     "Only the shape of your answer is left to mend, so you may use no tool but `report`.";
 
 impl Cx<'_> {
-    /// Answers a call. `nest` is the flow's own answer to `run_workflow`.
-    pub(crate) fn call(
-        &mut self,
-        pane: PaneId,
-        call: ToolCall,
-        nest: impl FnOnce(&mut Self, RunWorkflow) -> Result<&'static str, Refusal>,
-    ) -> Result<ToolReply, Refusal> {
-        let open = self.agent(pane).filter(|_| self.life(pane).is_open());
-        let role = open.and(self.role(pane)).ok_or(Refusal::PaneNotOpen(pane))?;
+    /// Sees that the pane's agent may make this call at all.
+    pub(crate) fn admit(&self, pane: PaneId, call: &ToolCall) -> Result<(), Refusal> {
+        self.agent(pane).filter(|_| self.life(pane).is_open()).ok_or(Refusal::PaneNotOpen(pane))?;
         self.ensure_unfinished()?;
-        let turn = self.turn_of(pane).filter(|turn| turn.known);
-        let (mending, at_work) =
-            (turn.is_some_and(|it| it.mending), turn.is_some_and(|it| it.end.is_none()));
-        let result = match call {
-            ToolCall::Report(report) => self.report(pane, role, report)?,
-            _ if mending => return Err(Refusal::BadCall(MENDING.to_owned())),
-            ToolCall::Message(message) => self.message(pane, role, &message)?,
-            ToolCall::RunWorkflow(request) if at_work => nest(self, request)?,
-            ToolCall::RunWorkflow(_) => {
-                return Err(Refusal::BadCall("you do not hold a turn".to_owned()));
+        let mending = self.turn_of(pane).is_some_and(|turn| turn.known && turn.mending);
+        match call {
+            ToolCall::Report(_) => Ok(()),
+            _ if mending => Err(Refusal::BadCall(MENDING.to_owned())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Answers the calls that every agent may make.
+    pub(crate) fn call(&mut self, pane: PaneId, call: ToolCall) -> Result<ToolReply, Refusal> {
+        let role = self.role(pane).ok_or(Refusal::PaneNotOpen(pane))?;
+        match call {
+            ToolCall::Report(report) => self.report(pane, role, report).map(ToolReply::from),
+            ToolCall::Message(message) => self.message(pane, role, &message).map(ToolReply::from),
+            _ => {
+                let tools = ToolSpec::of(role).into_iter().map(|tool| tool.name);
+                let own = text::list(tools);
+                Err(Refusal::BadCall(format!("a {role} does not have this tool; yours are {own}")))
             }
-            _ => return Err(Refusal::BadCall("only a lead has this tool".to_owned())),
-        };
+        }
+    }
+
+    /// Notes that a call of the pane's agent has been accepted.
+    pub(crate) fn called(&mut self, pane: PaneId) {
         self.touch(pane);
-        Ok(result.into())
+        if let Some(agent) = self.agent_mut(pane) {
+            agent.toolless = false;
+        }
+    }
+
+    /// Whether the pane's agent has been briefed for a turn, and has not ended it.
+    pub(crate) fn is_at_work(&self, pane: PaneId) -> bool {
+        self.turn_of(pane).is_some_and(|turn| turn.known && turn.end.is_none())
     }
 
     fn report(
@@ -54,6 +66,11 @@ impl Cx<'_> {
             return Err(Refusal::NotYourTurn);
         }
         let outcome = check(role, &report).map_err(|why| self.wrong_report(pane, role, why))?;
+        let parked = self.turn_of(pane).is_some_and(|turn| turn.excuse == Some(Excuse::PlanMode));
+        if parked && outcome == ReportOutcome::Blocked {
+            self.agent_mut(pane).into_iter().for_each(|agent| agent.resting = true);
+            return Ok("Stop here. You keep your turn, and are briefed again when Plan mode ends.");
+        }
         let schema = self.agent(pane).and_then(|agent| agent.schema.as_ref());
         let mut summary = report.summary.as_str();
         if let Some(schema) = schema.filter(|_| outcome == ReportOutcome::Done) {
@@ -107,10 +124,25 @@ impl Cx<'_> {
         role: PaneRole,
         sent: &Message,
     ) -> Result<&'static str, Refusal> {
+        self.keep_message(pane, role, sent)?;
+        self.turn_mut(pane).into_iter().for_each(|turn| turn.stalled = true);
+        let detail = format!("The {role} says: {}", quote(&sent.text));
+        self.hold(Trouble::new(HoldReason::Message, detail));
+        Ok("The person has been told, and the run is held for them. You still hold any turn that \
+            you had. Go on with what does not depend on their answer, or stop and wait.")
+    }
+
+    /// Adds a message to the journal and to `messages.md`.
+    pub(crate) fn keep_message(
+        &mut self,
+        pane: PaneId,
+        role: PaneRole,
+        sent: &Message,
+    ) -> Result<(), Refusal> {
         let words = sent.text.trim();
         let refuse = |why: String| Err(Refusal::BadCall(why));
         if words.is_empty() {
-            return refuse("the message is empty; say what the person should know".to_owned());
+            return refuse("the message is empty; say what its reader should know".to_owned());
         } else if text::head(words, MESSAGE_CHARS).is_some() {
             return refuse(format!("a message may have {MESSAGE_CHARS} characters; shorten it"));
         } else if self.run.messages.len() >= MESSAGES {
@@ -120,11 +152,8 @@ impl Cx<'_> {
         let kept = self.core.keep_text(&format!("## {number}. From the {role}\n\n{words}\n\n"));
         self.run.messages.push(kept);
         self.write_parts("messages.md".to_owned(), self.run.messages.clone());
-        self.turn_mut(pane).into_iter().for_each(|turn| turn.stalled = true);
         self.record(Fact::Message { pane, role, text: quote(words) });
-        self.hold(Trouble::new(HoldReason::Message, format!("The {role} says: {}", quote(words))));
-        Ok("The person has been told, and the run is held for them. You still hold any turn that \
-            you had. Go on with what does not depend on their answer, or stop and wait.")
+        Ok(())
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::signal::ended;
-use super::{Core, Cx, Life, Occupant};
+use super::{Core, Cx, Life, Occupant, Pane};
 use crate::id::TextId;
 use crate::{CommandLine, Exit, Fact, PaneId, PaneRole, Program, TimeLimit, Timestamp};
 
@@ -88,6 +88,13 @@ impl Cx<'_> {
     pub(super) fn cancel_command(&mut self, pane: PaneId) {
         if self.execution(pane).and_then(|it| it.take_if(|it| !it.is_over())).is_some() {
             self.close(pane);
+        }
+    }
+
+    /// Ends and forgets the command of a pane that a flow may have made.
+    pub(crate) fn call_off(&mut self, pane: Option<PaneId>) {
+        if let Some(pane) = pane.filter(|id| self.core.panes.get(*id).is_some_and(Pane::has_work)) {
+            self.take_turn_away(pane);
         }
     }
 

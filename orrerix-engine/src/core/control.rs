@@ -22,6 +22,7 @@ impl Cx<'_> {
         match waits_on {
             None => return Err(Refusal::NotHeld(self.run.id, state)),
             Some(WaitsOn::Request(id)) => return Err(Refusal::NeedsAnswer(self.run.id, id)),
+            Some(WaitsOn::PlanMode) => return Err(super::planning::refusal()),
             Some(WaitsOn::Pane(pane)) => {
                 if !replacing && self.core.has_been_prompted(pane) {
                     return Err(Refusal::NeedsPerson(pane));

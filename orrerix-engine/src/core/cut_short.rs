@@ -11,8 +11,14 @@ use crate::{Attempt, Intent, PaneId, Role};
 const LIMIT: usize = 8;
 
 impl Core {
+    /// Whether an attempt that is allowed changes anything here.
+    pub(crate) fn takes_note_of(&self, pane: PaneId, intent: &Intent) -> bool {
+        let agent = self.panes.get(pane).and_then(|pane| pane.agent());
+        agent.is_some_and(|agent| agent.toolless) || self.keeps_track_of(pane, intent)
+    }
+
     /// An agent that may only read can have changed nothing, whatever it was inside.
-    pub(crate) fn keeps_track_of(&self, pane: PaneId, intent: &Intent) -> bool {
+    fn keeps_track_of(&self, pane: PaneId, intent: &Intent) -> bool {
         let step = self.panes.get(pane).filter(|pane| pane.step.is_some());
         step.and_then(|pane| pane.agent()).is_some_and(|agent| match intent {
             Intent::Command(_) => agent.role != Role::Planner,
@@ -23,6 +29,7 @@ impl Core {
 
 impl Cx<'_> {
     pub(crate) fn allowed(&mut self, pane: PaneId, attempt: Attempt) {
+        self.called(pane);
         self.call_began(&Call::new(pane, attempt));
     }
 
@@ -39,6 +46,7 @@ impl Cx<'_> {
     pub(super) fn stall(&mut self, pane: PaneId) {
         if let Some(agent) = self.agent_mut(pane) {
             agent.turn.iter_mut().for_each(|turn| turn.stalled = true);
+            agent.resting = true;
             agent.cut_short.append(&mut agent.calls);
         }
     }

@@ -1,7 +1,7 @@
 //! Holds and endings.
 //!
 //! A run is held in one of two ways. A stored [`Hold`] lasts until a person resumes the run. An
-//! open request, or a dialog in the pane that has the turn, holds it for as long as that stands.
+//! open request, Plan mode, or a dialog in the pane that has the turn, holds it for as long as that stands.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,9 @@ use super::{Core, Cx, Pane, Run};
 use crate::{
     Fact, HoldReason, NoticeId, PaneId, PaneRole, Refusal, RequestId, RunState, Timestamp,
 };
+
+/// How many finished tasks of one lead stay on the needs-you list.
+const TIDINGS: usize = 20;
 
 /// A reason to hold.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,6 +94,7 @@ pub(crate) struct Wait<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum WaitsOn {
     Resume,
+    PlanMode,
     Request(RequestId),
     Pane(PaneId),
 }
@@ -124,7 +128,13 @@ impl Run {
                     on: WaitsOn::Pane(pane.id),
                 })
             });
-        hold.chain(requests).chain(dialogs)
+        let plan_mode = self.plan_wait.map(|notice| Wait {
+            reason: HoldReason::PlanMode,
+            detail: super::planning::WAITING,
+            notice,
+            on: WaitsOn::PlanMode,
+        });
+        hold.chain(plan_mode).chain(requests).chain(dialogs)
     }
 
     /// Whether the pane has a request or a dialog open.
@@ -145,7 +155,7 @@ impl Run {
     }
 
     pub(crate) fn clock_runs(&self, core: &Core) -> bool {
-        self.is_working(core) || (!self.is_halted() && self.pace == Pace::Stalled)
+        !self.idle && (self.is_working(core) || (!self.is_halted() && self.pace == Pace::Stalled))
     }
 
     /// Whether it has a stored hold or is over, so that nothing new may begin.
@@ -172,7 +182,7 @@ impl Cx<'_> {
         self.hold(Trouble::new(reason, detail));
     }
 
-    pub(super) fn hold_if_out_of_tokens(&mut self) -> bool {
+    pub(crate) fn hold_if_out_of_tokens(&mut self) -> bool {
         let spent = self.run.usage.unwrap_or_default().charged().saturating_sub(self.run.granted.1);
         let passed = self.run.bounds.tokens.filter(|budget| spent >= budget.get());
         if let Some(budget) = passed {
@@ -187,8 +197,9 @@ impl Cx<'_> {
         (self.run.hold, self.run.asleep) = (None, false);
         self.record(Fact::Resumed);
         self.each_busy_pane(|cx, pane| {
-            // The other steps of a held workflow have been working all along.
-            if !cx.is_step(pane) || cx.turn_of(pane).is_none_or(|turn| turn.stalled) {
+            // Other steps and helpers have been working all along.
+            let one_of_many = cx.core.panes.get(pane).is_some_and(|pane| pane.name().is_some());
+            if !one_of_many || cx.turn_of(pane).is_none_or(|turn| turn.stalled) {
                 cx.brief_again(pane);
             }
             // Files may have changed since a check passed, so it runs again.
@@ -209,10 +220,23 @@ impl Cx<'_> {
     pub(crate) fn end(&mut self, state: RunState, failure: Option<String>) {
         self.take_turns_away();
         self.run.requests.clear();
-        self.run.hold = None;
+        (self.run.hold, self.run.plan_wait) = (None, None);
         let notice = NoticeId(self.core.serial());
         self.run.ending = Some(Ending { state, at: self.now, failure, notice, dismissed: false });
         self.record(Fact::Ended { state });
+    }
+
+    /// Ends a run of which there is nothing to tell, and closes its panes.
+    pub(crate) fn end_quietly(&mut self) {
+        self.close_panes();
+        self.end(RunState::Done, None);
+        self.run.ending.iter_mut().for_each(|ending| ending.dismissed = true);
+    }
+
+    /// Puts a finished task on the needs-you list, from which the oldest drop out in the end.
+    pub(crate) fn add_tiding(&mut self) {
+        self.run.tidings.drain(..self.run.tidings.len().saturating_sub(TIDINGS - 1));
+        self.run.tidings.push(NoticeId(self.core.serial()));
     }
 
     pub(crate) fn close_panes(&mut self) {

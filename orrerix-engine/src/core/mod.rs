@@ -8,6 +8,7 @@
 
 mod alarm;
 mod calls;
+mod checklist;
 mod command;
 mod control;
 mod cut_short;
@@ -15,8 +16,11 @@ mod errand;
 mod hold;
 mod job;
 mod pane;
+mod planning;
 mod request;
+mod room;
 mod signal;
+mod standing;
 mod table;
 mod turn;
 
@@ -25,13 +29,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::checklist::Checklist;
 pub(crate) use self::command::{Failure, Order};
 pub(crate) use self::errand::Errand;
 pub(crate) use self::hold::{Cause, Ending, Hold, Pace, Trouble, Wait, WaitsOn};
+pub(crate) use self::job::Site;
 pub(crate) use self::pane::{Life, Occupant, Pane};
 pub(crate) use self::request::{Answer, Request};
 pub(crate) use self::table::Table;
-pub(crate) use self::turn::{Briefing, Said, TurnEnd};
+pub(crate) use self::turn::{Briefing, Excuse, Said, TurnEnd};
 use crate::flow::StepTable;
 use crate::id::TextId;
 use crate::time::Stopwatch;
@@ -57,6 +63,8 @@ pub(crate) struct Core {
     pub(crate) errands: Table<ErrandId, Errand>,
     /// The steps of its workflows, which are too many for their run's own record.
     pub(crate) steps: StepTable,
+    /// It has one row, once the group has had a checklist.
+    pub(crate) checklists: Table<(), Checklist>,
 }
 
 /// A group's counters and switches.
@@ -66,12 +74,14 @@ pub(crate) struct Ledger {
     pub(crate) runs: u32,
     pub(crate) panes: u32,
     pub(crate) steps: u32,
+    pub(crate) workspaces: u32,
     pub(crate) mode: ApprovalMode,
+    pub(crate) planning: bool,
     pub(crate) shown: bool,
     /// When agents were started in the last hour, if that is limited.
     spawns: VecDeque<Timestamp>,
-    /// The work that was last applied to the person's checkout.
-    pub(crate) applied: Option<TreeId>,
+    /// The work that was last applied to the person's checkout, from each workspace.
+    pub(crate) applied: BTreeMap<u32, TreeId>,
     pub(crate) cleaned: bool,
 }
 
@@ -90,6 +100,14 @@ pub(crate) struct Run {
     pub(crate) pace: Pace,
     /// The reading of the clock at which the flow wants to be asked again.
     pub(crate) wake: Option<Span>,
+    /// The moment at which it wants that, whether or not the clock runs.
+    pub(crate) wake_at: Option<Timestamp>,
+    /// Whether it has a lead with no task in progress, so that the clock stands.
+    pub(crate) idle: bool,
+    /// The notice that says so, while Plan mode is all that keeps the run from going on.
+    pub(crate) plan_wait: Option<NoticeId>,
+    /// The notices of the tasks that its lead has finished, until they are dismissed.
+    pub(crate) tidings: Vec<NoticeId>,
     /// Whether the host has restarted and no person has acted since. No pane may open then.
     pub(crate) asleep: bool,
     pub(crate) usage: Option<Usage>,
@@ -123,6 +141,10 @@ impl Run {
             clock: Stopwatch::default(),
             pace: Pace::Single,
             wake: None,
+            wake_at: None,
+            idle: false,
+            plan_wait: None,
+            tidings: Vec::new(),
             asleep: false,
             usage: None,
             granted: (Span::default(), 0),
@@ -166,6 +188,7 @@ impl Core {
             notices: Table::default(),
             errands: Table::default(),
             steps: StepTable::default(),
+            checklists: Table::default(),
         }
     }
 
@@ -215,7 +238,7 @@ impl Cx<'_> {
     }
 
     pub(crate) fn record(&mut self, fact: Fact) {
-        let step = fact.pane().and_then(|pane| self.core.panes.get(pane)?.step.clone());
+        let step = fact.pane().and_then(|pane| self.core.panes.get(pane)?.name().cloned());
         self.record_of(step, fact);
     }
 

@@ -17,8 +17,8 @@ use super::Cx;
 use super::command::Execution;
 use super::turn::Turn;
 use crate::{
-    Action, AgentSpec, Delivery, DeliveryId, Launch, NoticeId, PaneId, PaneRole, Process, Program,
-    ResultSchema, Role, RunId, SessionId, Timestamp, Usage, Workspace,
+    Action, AgentSpec, Delivery, DeliveryId, FsPath, Launch, NoticeId, PaneId, PaneRole, Process,
+    Program, ResultSchema, Role, RunId, SessionId, Timestamp, Usage, Workspace,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +27,8 @@ pub(crate) struct Pane {
     pub(crate) run: RunId,
     /// The workflow's step that it works on.
     pub(crate) step: Option<String>,
+    /// The id of the lead's helper that it holds.
+    pub(crate) helper: Option<String>,
     pub(crate) workspace: Arc<Workspace>,
     pub(crate) life: Life,
     pub(crate) occupant: Occupant,
@@ -60,9 +62,13 @@ pub(crate) struct Agent {
     pub(crate) turn: Option<Turn>,
     pub(crate) dialog: Option<Dialog>,
     /// The last text sent, until it is confirmed or given up.
-    pub(super) in_flight: Option<DeliveryId>,
+    pub(crate) in_flight: Option<DeliveryId>,
     /// Whether its present program has taken any text.
     pub(super) prompted: bool,
+    /// Whether its CLI is between turns, as far as is known.
+    pub(crate) resting: bool,
+    /// Whether it has called no tool since its flow began to watch for one.
+    pub(crate) toolless: bool,
     /// The shape that its answer must have.
     pub(super) schema: Option<ResultSchema>,
     /// A step's calls that may have effects and have not returned, and those that never will.
@@ -78,6 +84,17 @@ pub(crate) struct Dialog {
 }
 
 impl Agent {
+    /// Whether it is between turns, and no text is on its way to it.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.resting && self.in_flight.is_none()
+    }
+
+    /// Whether it rests although it holds a turn, and is right to.
+    pub(crate) fn may_rest(&self) -> bool {
+        let excused = self.turn.as_ref().is_some_and(|turn| turn.excuse.is_some());
+        self.is_at_rest() && (excused || self.role == Role::Lead)
+    }
+
     /// Whether the text has been neither confirmed nor replaced by a later brief.
     pub(super) fn awaits(&self, delivery: DeliveryId) -> bool {
         let replaced =
@@ -101,6 +118,11 @@ impl Life {
 }
 
 impl Pane {
+    /// What tells it from the others, in a run where many work at once.
+    pub(crate) fn name(&self) -> Option<&String> {
+        self.step.as_ref().or(self.helper.as_ref())
+    }
+
     pub(crate) fn role(&self) -> PaneRole {
         match &self.occupant {
             _ if self.step.is_some() => PaneRole::Step,
@@ -144,7 +166,16 @@ impl Cx<'_> {
         let (run, active) = (self.run.id, self.now);
         self.core.panes.insert(
             id,
-            Pane { id, run, step: None, workspace, life: Life::Closed, occupant, active },
+            Pane {
+                id,
+                run,
+                step: None,
+                helper: None,
+                workspace,
+                life: Life::Closed,
+                occupant,
+                active,
+            },
         );
         id
     }
@@ -166,6 +197,8 @@ impl Cx<'_> {
             dialog: None,
             in_flight: None,
             prompted: false,
+            resting: true,
+            toolless: false,
             schema: None,
             calls: Vec::new(),
             cut_short: Vec::new(),
@@ -186,7 +219,14 @@ impl Cx<'_> {
         }
     }
 
-    pub(super) fn role(&self, pane: PaneId) -> Option<PaneRole> {
+    /// Gives a new pane to a lead's helper.
+    pub(crate) fn assign_helper(&mut self, pane: PaneId, helper: String) {
+        if let Some(pane) = self.core.pane_mut(pane) {
+            pane.helper = Some(helper);
+        }
+    }
+
+    pub(crate) fn role(&self, pane: PaneId) -> Option<PaneRole> {
         self.core.panes.get(pane).map(Pane::role)
     }
 
@@ -198,7 +238,7 @@ impl Cx<'_> {
         self.core.panes.get(pane)?.agent()
     }
 
-    pub(super) fn agent_mut(&mut self, pane: PaneId) -> Option<&mut Agent> {
+    pub(crate) fn agent_mut(&mut self, pane: PaneId) -> Option<&mut Agent> {
         self.core.pane_mut(pane)?.agent_mut()
     }
 
@@ -242,9 +282,12 @@ impl Cx<'_> {
         self.act(Action::Close(id));
     }
 
-    /// Closes the run's panes so that each starts again, with the turn or command that it had.
-    pub(crate) fn reopen_panes(&mut self) {
+    /// Closes the panes in a folder so that each starts again, with the turn or command that it had.
+    pub(crate) fn reopen_panes(&mut self, dir: &FsPath) {
         self.each_busy_pane(|cx, pane| {
+            if cx.core.panes.get(pane).is_some_and(|pane| pane.workspace.dir != *dir) {
+                return;
+            }
             cx.brief_again(pane);
             cx.cancel_command(pane);
             if !cx.is_step(pane) {
@@ -284,7 +327,7 @@ impl Cx<'_> {
         Delivery { id, text }
     }
 
-    pub(super) fn deliver(&mut self, pane: PaneId, text: String) {
+    pub(crate) fn deliver(&mut self, pane: PaneId, text: String) {
         let delivery = self.delivery(pane, text);
         self.act(Action::Deliver(pane, delivery));
     }
@@ -297,7 +340,7 @@ impl Cx<'_> {
     }
 
     /// Stops what the pane does for a flow: an agent is interrupted, and a command is ended.
-    pub(super) fn interrupt(&mut self, pane: PaneId) {
+    pub(crate) fn interrupt(&mut self, pane: PaneId) {
         self.cancel_command(pane);
         if !self.life(pane).is_open() || self.agent(pane).is_none_or(|agent| agent.turn.is_none()) {
             return;

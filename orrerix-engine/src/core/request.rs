@@ -15,7 +15,7 @@ use crate::id::TextId;
 use crate::policy::{self, Ruling, Standing};
 use crate::text::{list, quote};
 use crate::{
-    Action, Attempt, Fact, FsPath, Intent, Note, NoticeId, PaneId, Refusal, Reply, RequestId,
+    Action, Attempt, Fact, FsPath, Intent, Note, NoticeId, PaneId, Refusal, Reply, RequestId, Role,
     Timestamp, Verdict,
 };
 
@@ -56,8 +56,13 @@ pub(super) struct Call {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Answer {
-    Approved,
-    Rejected { why: Option<TextId> },
+    /// With `fresh`, a lead starts on its plan in a new conversation.
+    Approved {
+        fresh: bool,
+    },
+    Rejected {
+        why: Option<TextId>,
+    },
 }
 
 impl Request {
@@ -69,11 +74,11 @@ impl Request {
         }
     }
 
-    /// The step that waits.
+    /// The step or the helper that waits.
     pub(crate) fn step<'a>(&'a self, core: &'a Core) -> Option<&'a str> {
         match &self.subject {
             Subject::Gate(step, _) => Some(step),
-            Subject::Tool(call, _) => core.panes.get(call.pane)?.step.as_deref(),
+            Subject::Tool(call, _) => core.panes.get(call.pane)?.name().map(String::as_str),
         }
     }
 
@@ -120,7 +125,13 @@ impl Core {
             documents: &self.documents_of(pane.run),
             default_branch: self.spec.default_branch.as_deref(),
         };
-        Ok(policy::judge(attempt, &standing))
+        let ruling = policy::judge(attempt, &standing);
+        Ok(match ruling {
+            _ if !self.ledger.planning || policy::only_reads(attempt, &standing) => ruling,
+            // A helper's role would refuse it in any mode, so the end of Plan mode is no help.
+            Ruling::Deny(_) if agent.role != Role::Lead => ruling,
+            _ => Ruling::Park,
+        })
     }
 }
 
@@ -160,6 +171,10 @@ impl Cx<'_> {
         self.run.requests.retain(|request| Some(request.id) != slot);
     }
 
+    pub(crate) fn has_request(&self, pane: PaneId) -> bool {
+        self.run.requests.iter().any(|request| request.pane() == Some(pane))
+    }
+
     /// Whether one more gate may open. The other half of the requests is kept for tool calls.
     pub(crate) fn has_room_for_gate(&self) -> bool {
         self.run.requests.iter().filter(|request| request.pane().is_none()).count()
@@ -167,6 +182,7 @@ impl Cx<'_> {
     }
 
     pub(crate) fn deny(&mut self, pane: PaneId, tool: &str, why: String) -> Reply {
+        self.called(pane);
         if let Some(role) = self.role(pane) {
             self.record(Fact::Denied { pane, role, tool: quote(tool), why: quote(&why) });
         }
@@ -175,6 +191,7 @@ impl Cx<'_> {
 
     /// Puts an attempt to a person, unless they have approved it already.
     pub(crate) fn request(&mut self, pane: PaneId, attempt: Attempt, would: &str) -> Reply {
+        self.called(pane);
         let patience = attempt.patience;
         let call = Call::new(pane, attempt);
         if let Some(at) = self.run.grants.iter().position(|granted| *granted == call) {
@@ -198,19 +215,24 @@ impl Cx<'_> {
             );
             return self.deny(pane, &call.tool, why);
         };
-        let step = self.core.panes.get(pane).and_then(|pane| pane.step.as_ref());
-        let (role, cli) =
-            (step.map_or(agent.role.to_string(), |step| format!("step `{step}`")), &agent.spec.cli);
+        let (step, helper) = self.core.panes.get(pane).map(|it| (&it.step, &it.helper)).unzip();
+        let role = match (step, helper) {
+            (Some(Some(step)), _) => format!("step `{step}`"),
+            (_, Some(Some(helper))) => format!("helper `{helper}`"),
+            _ => agent.role.to_string(),
+        };
+        let cli = &agent.spec.cli;
         let text = format!("The {role} ({cli}) asks to {would}: {}", call.describe());
         Reply::Pending(self.run.id, self.ask(text, waiting))
     }
 
+    /// Takes a yes, with whether it is to a fresh conversation, or a no, with its reason.
     pub(crate) fn answer(
         &mut self,
         which: Option<RequestId>,
-        approved: bool,
-        why: Option<&Note>,
+        given: Result<bool, Option<&Note>>,
     ) -> Result<(), Refusal> {
+        let (approved, why) = (given.is_ok(), given.err().flatten());
         let fits = |request: &Request| request.is_open() && which.is_none_or(|id| id == request.id);
         let open = self.run.requests.iter().enumerate().filter(|(_, request)| fits(request));
         let (at, id) = match open.map(|(at, request)| (at, request.id)).collect::<Vec<_>>()[..] {
@@ -218,14 +240,18 @@ impl Cx<'_> {
             [one] => one,
             ref many => return Err(Refusal::WhichRequest(many.iter().map(|one| one.1).collect())),
         };
+        if approved && self.core.ledger.planning && self.run.requests[at].pane().is_some() {
+            return Err(super::planning::refusal());
+        }
         self.run.asleep = false;
         self.record_of(
             self.run.requests[at].step(self.core).map(str::to_owned),
             Fact::Answered { request: id, approved },
         );
-        if let Subject::Gate(_, given) = &mut self.run.requests[at].subject {
+        if let Subject::Gate(_, answer) = &mut self.run.requests[at].subject {
             let why = why.map(|why| self.core.keep_text(why.as_str()));
-            *given = Some(if approved { Answer::Approved } else { Answer::Rejected { why } });
+            *answer =
+                Some(given.map_or(Answer::Rejected { why }, |fresh| Answer::Approved { fresh }));
         } else if let Subject::Tool(call, until) = self.run.requests.remove(at).subject {
             self.touch(call.pane);
             let rejection = (!approved).then(|| {
@@ -277,7 +303,7 @@ impl Cx<'_> {
         }
     }
 
-    pub(super) fn drop_requests(&mut self, pane: PaneId) {
+    pub(crate) fn drop_requests(&mut self, pane: PaneId) {
         for request in self.run.requests.extract_if(.., |request| request.pane() == Some(pane)) {
             if request.patience().is_some() {
                 let verdict = Verdict::Deny("Your turn is over, so this did not run.".to_owned());

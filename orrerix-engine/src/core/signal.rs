@@ -1,6 +1,6 @@
 //! What the agent adapter's signals mean for a pane and its turn.
 
-use super::pane::Dialog;
+use super::pane::{Agent, Dialog};
 use super::{Cause, Cx, Life, Occupant, Trouble};
 use crate::text::{quote, quote_end};
 use crate::{
@@ -54,12 +54,13 @@ impl Cx<'_> {
 
     fn sign_of_life(&mut self, pane: PaneId, role: PaneRole, signal: Signal) {
         self.touch(pane);
-        let notice = matches!(signal, Signal::Dialog(_)).then(|| NoticeId(self.core.serial()));
+        let notice = matches!(signal, Signal::Dialog(_) | Signal::Retrying(_))
+            .then(|| NoticeId(self.core.serial()));
         let Some(agent) = self.agent_mut(pane) else { return };
         match signal {
             Signal::Session(session) => agent.session = Some(session),
             Signal::Delivered(delivery) => {
-                agent.prompted = true;
+                (agent.prompted, agent.resting) = (true, false);
                 agent.in_flight.take_if(|last| *last == delivery);
                 if let Some(turn) = &mut agent.turn {
                     turn.known |= turn.brief.is_some_and(|brief| brief <= delivery);
@@ -75,10 +76,25 @@ impl Cx<'_> {
                 );
                 self.trouble(pane, Trouble::new(HoldReason::AgentError, detail));
             }
-            Signal::TurnEnded if agent.in_flight.is_none() => self.turn_ended(pane, role),
-            Signal::Dialog(text) => {
+            Signal::Prompted(_) => {
+                (agent.prompted, agent.resting) = (true, false);
+                agent.turn.iter_mut().for_each(|turn| turn.wrong_reports = 0);
+            }
+            Signal::Stopped if role == PaneRole::Lead => {
+                agent.resting = true;
+                self.drop_requests(pane);
+            }
+            Signal::TurnEnded => {
+                agent.resting = true;
+                if agent.in_flight.is_none() {
+                    self.turn_ended(pane, role);
+                }
+            }
+            Signal::Dialog(ref text) | Signal::Retrying(ref text) => {
                 let notice = agent.dialog.as_ref().map(|dialog| dialog.notice).or(notice);
-                let text = format!("The {role} waits for you in its pane. {}", quote(&text));
+                let asks = matches!(signal, Signal::Dialog(_));
+                let how = if asks { "waits for you in its pane" } else { "is held up" };
+                let text = format!("The {role} {how}. {}", quote(text));
                 agent.dialog = notice.map(|notice| Dialog { text, notice });
             }
             Signal::DialogClosed => agent.dialog = None,
@@ -120,7 +136,7 @@ impl Cx<'_> {
     /// An agent that stops without a report is reminded once.
     fn turn_ended(&mut self, pane: PaneId, role: PaneRole) {
         self.stop_waiting(|request| request.pane() == Some(pane));
-        let waits = self.run.requests.iter().any(|request| request.pane() == Some(pane));
+        let waits = self.has_request(pane) || self.agent(pane).is_some_and(Agent::may_rest);
         self.agent_mut(pane).into_iter().for_each(|agent| agent.calls.clear());
         if self.run.hold.is_some() {
             self.stall(pane);
@@ -160,7 +176,8 @@ impl Cx<'_> {
 
     fn exited(&mut self, pane: PaneId, role: PaneRole, exit: &Exit) {
         if self.life(pane).is_open() {
-            let mut detail = format!("The {role}'s program {} before it reported.", ended(exit));
+            let when = if role == PaneRole::Lead { "" } else { " before it reported" };
+            let mut detail = format!("The {role}'s program {}{when}.", ended(exit));
             if !exit.tail.trim().is_empty() {
                 detail = format!("{detail} It last printed:\n{}", quote_end(&exit.tail));
             }

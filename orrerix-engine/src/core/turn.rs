@@ -10,14 +10,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Core, Cx, Life, Pane, Trouble};
+use super::room::Room;
+use super::{Core, Cx, Life, Trouble};
 use crate::id::TextId;
 use crate::{
-    AgentLaunch, DeliveryId, Fact, HoldReason, PaneId, PaneRole, Program, ReportOutcome, SessionId,
-    Span, roles,
+    AgentLaunch, DeliveryId, Fact, HoldReason, PaneId, PaneRole, Program, ReportOutcome, roles,
 };
-
-const HOUR: Span = Span::minutes(60);
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Turn {
@@ -34,7 +32,18 @@ pub(crate) struct Turn {
     pub(super) wrong_reports: u8,
     /// Whether its answer had the wrong shape. Only that may be mended, so it gets no tools.
     pub(super) mending: bool,
+    /// Why its agent may stop without a report, and is not reminded.
+    pub(crate) excuse: Option<Excuse>,
     pub(super) end: Option<TurnEnd>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Excuse {
+    /// Plan mode has refused one of its calls.
+    PlanMode,
+    /// It has sent its lead a message, and has had no answer.
+    Asked,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,7 +72,7 @@ pub(crate) struct Briefing {
 
 impl Turn {
     /// Whether it has been briefed, and has not come to an end.
-    pub(super) fn is_under_way(&self) -> bool {
+    pub(crate) fn is_under_way(&self) -> bool {
         self.briefed && self.end.is_none()
     }
 
@@ -77,17 +86,13 @@ impl Turn {
         matches!(&self.end, Some(TurnEnd::Report(said)) if said.outcome != ReportOutcome::Blocked)
     }
 
+    pub(crate) fn is_blocked(&self) -> bool {
+        self.has_report() && !self.has_finished()
+    }
+
     pub(crate) fn has_report(&self) -> bool {
         matches!(self.end, Some(TurnEnd::Report(_)))
     }
-}
-
-/// Whether one more agent may start.
-enum Room {
-    Now,
-    /// Once a closing pane is gone.
-    Soon,
-    No(String),
 }
 
 impl Cx<'_> {
@@ -109,10 +114,10 @@ impl Cx<'_> {
         }
         let agent = self.agent(pane)?;
         let again = agent.turn.as_ref().filter(|turn| !turn.briefed)?.known;
-        if self.run.requests.iter().any(|request| request.pane() == Some(pane)) {
+        if self.has_request(pane) {
             return None;
         }
-        let (rights, spec, session) = (agent.role, agent.spec.clone(), agent.session.clone());
+        let (rights, session) = (agent.role, agent.session.clone());
         let role = self.role(pane)?;
         match self.life(pane) {
             Life::Closing(_) => return None,
@@ -135,23 +140,13 @@ impl Cx<'_> {
                         )));
                     }
                 }
-                let reopened = session.is_some();
-                let text = brief(self.core, Briefing { fresh: !reopened, again });
-                self.record(Fact::Opened { pane, role, cli: spec.cli.clone(), reopened });
-                let launch = AgentLaunch {
-                    role: rights,
-                    agent: spec,
-                    session,
-                    instructions: match role {
-                        PaneRole::Step => roles::step_instructions(rights),
-                        _ => roles::instructions(rights),
-                    }
-                    .to_owned(),
-                    documents: self.core.documents_of(self.run.id),
-                    brief: Some(self.delivery(pane, text)),
+                let text = brief(self.core, Briefing { fresh: session.is_none(), again });
+                let instructions = match role {
+                    PaneRole::Step => roles::step_instructions(rights),
+                    _ => roles::instructions(rights),
                 };
                 self.count_spawn();
-                self.open(pane, Program::Agent(launch), Vec::new());
+                self.launch(pane, instructions.to_owned(), Some(text));
                 self.turn_mut(pane)?.known = true;
             }
         }
@@ -159,60 +154,34 @@ impl Cx<'_> {
         None
     }
 
-    /// How many more agents the limit on live ones allows, once those that are closing have gone.
-    pub(crate) fn free_places(&self) -> usize {
-        let claims =
-            |pane: &&Pane| pane.agent().is_some_and(|it| pane.life.is_open() || it.turn.is_some());
-        (self.core.spec.limits.max_agents.get() as usize)
-            .saturating_sub(self.core.busy_panes().filter(claims).count())
+    /// Starts the agent of a closed pane, in its session if it has one.
+    pub(crate) fn launch(&mut self, pane: PaneId, instructions: String, brief: Option<String>) {
+        let Some((agent, role)) = self.agent(pane).zip(self.role(pane)) else { return };
+        let (rights, spec, session) = (agent.role, agent.spec.clone(), agent.session.clone());
+        let (cli, reopened) = (spec.cli.clone(), session.is_some());
+        self.record(Fact::Opened { pane, role, cli, reopened });
+        let launch = AgentLaunch {
+            role: rights,
+            agent: spec,
+            session,
+            instructions,
+            documents: self.core.documents_of(self.run.id),
+            brief: brief.map(|text| self.delivery(pane, text)),
+        };
+        self.open(pane, Program::Agent(launch), Vec::new());
     }
 
-    fn room(&self, session: Option<&SessionId>) -> Room {
-        let limits = &self.core.spec.limits;
-        let agents = || self.core.busy_panes().filter(|pane| pane.agent().is_some());
-        let open = agents().filter(|pane| pane.life.is_open()).count();
-        if open >= limits.max_agents.get() as usize {
-            let mend = "close a pane and resume";
-            return Room::No(format!("the limit on live agents is {}; {mend}", limits.max_agents));
-        }
-        if let Some(most) = limits.max_spawns_per_hour {
-            let mut recent =
-                self.core.ledger.spawns.iter().filter(|at| self.now.since(**at) < HOUR);
-            if let Some(first) = recent.clone().next()
-                && recent.nth(most.get() as usize - 1).is_some()
-            {
-                let wait = (*first + HOUR).since(self.now).whole_seconds();
-                return Room::No(format!(
-                    "the limit on spawns is {most} an hour; resume in {wait}"
-                ));
-            }
-        }
-        // A closing agent still counts, and may have open the session that the next one wants.
-        let mut closing = agents().filter(|pane| matches!(pane.life, Life::Closing(_)));
-        let mut count = open;
-        let in_the_way = closing.any(|pane| {
-            count += 1;
-            count >= limits.max_agents.get() as usize
-                || (session.is_some()
-                    && pane.agent().is_some_and(|it| it.session.as_ref() == session))
-        });
-        if in_the_way { Room::Soon } else { Room::Now }
-    }
-
-    fn count_spawn(&mut self) {
-        if self.core.spec.limits.max_spawns_per_hour.is_some() {
-            let now = self.now;
-            self.core.ledger.spawns.retain(|at| now.since(*at) < HOUR);
-            self.core.ledger.spawns.push_back(now);
-        }
-    }
-
-    pub(super) fn turn_of(&self, pane: PaneId) -> Option<&Turn> {
+    pub(crate) fn turn_of(&self, pane: PaneId) -> Option<&Turn> {
         self.agent(pane)?.turn.as_ref()
     }
 
-    pub(super) fn turn_mut(&mut self, pane: PaneId) -> Option<&mut Turn> {
+    pub(crate) fn turn_mut(&mut self, pane: PaneId) -> Option<&mut Turn> {
         self.agent_mut(pane)?.turn.as_mut()
+    }
+
+    /// Whether the pane's agent has reported or is gone, and so writes no more.
+    pub(crate) fn has_stopped(&self, pane: PaneId) -> bool {
+        self.life(pane) == Life::Closed || self.turn_of(pane).is_some_and(Turn::has_report)
     }
 
     /// Ends the pane's turn, with all that waited on it.
@@ -251,6 +220,7 @@ impl Cx<'_> {
 
     /// Troubles the pane's turn, if it is under way.
     pub(super) fn trouble(&mut self, pane: PaneId, trouble: Trouble) {
+        self.agent_mut(pane).into_iter().for_each(|agent| agent.resting = true);
         if self.turn_of(pane).is_some_and(Turn::is_under_way) {
             self.drop_requests(pane);
             if let Some(agent) = self.agent_mut(pane) {

@@ -4,17 +4,20 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::{Cx, Order, Trouble};
+use super::Restore;
+use crate::core::{Core, Cx, Order, Site, Trouble};
+use crate::id::TextId;
 use crate::text::{quote, quote_end, title};
 use crate::{
     CommitId, Fact, HoldReason, Job, JobId, JobOutput, JobResult, PaneId, PaneRole, Recipe,
-    Refusal, RestoreTo, RunView, Snapshot, TreeId, Workspace,
+    Refusal, RestoreTo, Snapshot, TreeId, WorkView, Workspace, WorkspaceView,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Bench {
     /// The words for the branch and the folder.
     name: String,
+    pub(super) site: Site,
     pub(super) recipe: Recipe,
     pub(super) workspace: Option<Arc<Workspace>>,
     /// Whether the workspace has been seen to stand since the run last rested.
@@ -29,7 +32,7 @@ pub(super) struct Bench {
     /// What the last restore replaced.
     replaced: Option<TreeId>,
     /// The commit at which the branch holds the finished work.
-    commit: Option<CommitId>,
+    pub(super) commit: Option<CommitId>,
 }
 
 /// Holds the run over a job that failed, or that an adapter answered with the wrong output.
@@ -39,9 +42,10 @@ fn failed(cx: &mut Cx<'_>, what: &str, result: JobResult) {
 }
 
 impl Bench {
-    pub(super) fn new(name: String, recipe: Recipe) -> Self {
+    pub(super) fn new(name: String, site: Site, recipe: Recipe) -> Self {
         Self {
             name,
+            site,
             recipe,
             workspace: None,
             standing: false,
@@ -73,25 +77,43 @@ impl Bench {
         self.standing = false;
     }
 
+    /// Nobody needs the workspace for now. A set-up command that is running is ended.
+    pub(super) fn put_down(&mut self, cx: &mut Cx<'_>) {
+        self.doubt();
+        cx.call_off(self.setup_pane);
+    }
+
     pub(super) fn restarted(&mut self) {
         self.doubt();
         self.restoring = None;
     }
 
-    pub(super) fn describe(&self, view: &mut RunView) {
-        if let Some(workspace) = self.workspace.as_deref() {
-            view.branch.clone_from(&workspace.branch);
-            view.workdir = Some(workspace.dir.clone());
-            view.work.workspace = Some(workspace.clone());
+    /// The name of one of its logs, which no other workspace of the run has.
+    pub(super) fn document(&self, name: &str) -> String {
+        match self.site.number {
+            0 => name.to_owned(),
+            number => format!("w{number}-{name}"),
         }
-        view.work.replaced.clone_from(&self.replaced);
-        view.work.commit.clone_from(&self.commit);
+    }
+
+    /// All but the snapshots.
+    pub(super) fn describe(&self, core: &Core) -> WorkspaceView {
+        let work = WorkView {
+            number: self.site.number,
+            workspace: self.workspace.as_deref().cloned(),
+            replaced: self.replaced.clone(),
+            commit: self.commit.clone(),
+            applied: core.ledger.applied.get(&self.site.number).cloned(),
+            cleaned: core.ledger.cleaned,
+            ..WorkView::default()
+        };
+        WorkspaceView { base: self.site.base.clone(), checks: Vec::new(), review: None, work }
     }
 
     /// Gives the workspace once it stands and is set up.
     pub(super) fn ready(&mut self, cx: &mut Cx<'_>) -> Option<Arc<Workspace>> {
         if !self.standing {
-            let result = cx.job(&mut self.preparing, || Job::Prepare {
+            let result = cx.job(&self.site, &mut self.preparing, || Job::Prepare {
                 name: self.name.clone(),
                 copy: self.recipe.copy.clone(),
                 known: self.workspace.as_deref().cloned(),
@@ -108,7 +130,7 @@ impl Bench {
             match cx.command(pane, |_| Order::limited(line, self.recipe.time_limit))? {
                 Ok(_) => self.set_up += 1,
                 Err(failure) => {
-                    cx.write("setup.log", failure.output);
+                    cx.write(self.document("setup.log"), failure.output);
                     let output = quote_end(cx.core.text(failure.output));
                     let detail = format!("The set-up command `{line}` {}:\n{output}", failure.how);
                     cx.hold(Trouble::new(HoldReason::Setup, detail));
@@ -131,17 +153,17 @@ impl Bench {
             failed(cx, "make the workspace", result);
             return None;
         };
+        if rebuilt {
+            cx.remark("the worktree was gone, and has been rebuilt from the last snapshot");
+            cx.reopen_panes(&workspace.dir);
+            self.set_up = 0;
+        }
         if self.workspace.is_none() {
             cx.record(Fact::Prepared {
                 dir: workspace.dir.clone(),
                 branch: workspace.branch.clone(),
             });
             self.workspace = Some(Arc::new(workspace));
-        }
-        if rebuilt {
-            cx.remark("the worktree was gone, and has been rebuilt from the last snapshot");
-            cx.reopen_panes();
-            self.set_up = 0;
         }
         remarks.into_iter().for_each(|remark| cx.remark(remark));
         self.standing = true;
@@ -160,7 +182,7 @@ impl Bench {
         let Some(base) = &workspace.base_tree else { return Some(None) };
         let previous = previous.unwrap_or(base);
         let job = || Job::Snapshot { workspace: workspace.clone(), previous: previous.clone() };
-        match cx.job(slot, job)? {
+        match cx.job(&self.site, slot, job)? {
             Ok(JobOutput::Snapshot(snapshot)) => {
                 self.keep(cx, &snapshot);
                 Some(Some(snapshot))
@@ -186,11 +208,16 @@ impl Bench {
         cx: &mut Cx<'_>,
         slot: &mut Option<JobId>,
         tree: Option<TreeId>,
+        task: TextId,
     ) -> Option<()> {
         let branched = self.workspace.as_deref().filter(|workspace| workspace.branch.is_some());
         let Some((workspace, tree)) = branched.zip(tree) else { return Some(()) };
-        let message = commit_message(cx.core.text(cx.run.task));
-        match cx.job(slot, || Job::Seal { workspace: workspace.clone(), tree, message })? {
+        let message = commit_message(cx.core.text(task));
+        match cx.job(&self.site, slot, || Job::Seal {
+            workspace: workspace.clone(),
+            tree,
+            message,
+        })? {
             Ok(JobOutput::Sealed(commit)) => {
                 cx.record(Fact::Sealed { commit: commit.clone() });
                 self.commit = Some(commit);
@@ -207,13 +234,14 @@ impl Bench {
     pub(super) fn restore(
         &mut self,
         cx: &mut Cx<'_>,
-        to: RestoreTo,
-        force: bool,
+        Restore { to, workspace, force }: Restore,
         start: Option<&TreeId>,
         rounds: &[TreeId],
     ) -> Result<JobId, Refusal> {
         let refuse = |why: &str| Refusal::NotNow(why.to_owned());
-        if !cx.run.is_halted() {
+        if workspace.is_some_and(|number| number != self.site.number) {
+            return Err(refuse("the run has no such workspace"));
+        } else if !cx.run.is_halted() && !cx.run.idle {
             return Err(refuse("the run has not come to rest; pause it first"));
         } else if self.is_restoring() {
             return Err(refuse("a restore is under way"));
@@ -235,7 +263,8 @@ impl Bench {
                 "this would replace files in your own folder; add --force to go ahead",
             ));
         }
-        let job = cx.order(Job::Restore { workspace: workspace.clone(), tree: tree.clone() });
+        let job =
+            cx.order(&self.site, Job::Restore { workspace: workspace.clone(), tree: tree.clone() });
         self.restoring = Some((job, tree.clone()));
         Ok(job)
     }
@@ -258,7 +287,7 @@ impl Bench {
     /// Orders a snapshot that nothing waits for, where the workspace has snapshots.
     pub(super) fn save(&self, cx: &mut Cx<'_>, previous: Option<&TreeId>) -> Option<JobId> {
         let (workspace, previous) = (self.workspace.as_deref()?.clone(), previous?.clone());
-        Some(cx.order(Job::Snapshot { workspace, previous }))
+        Some(cx.order(&self.site, Job::Snapshot { workspace, previous }))
     }
 
     /// Once that job is over, gives its snapshot unless it failed.

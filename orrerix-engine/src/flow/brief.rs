@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write};
 use std::path::Path;
 
-use crate::core::Cx;
+use crate::core::{Core, Cx};
 use crate::id::TextId;
 use crate::text;
 
@@ -15,6 +15,13 @@ pub(super) fn write_if_long(cx: &mut Cx<'_>, name: String, words: TextId, room: 
     if text::head(cx.core.text(words), room).is_some() {
         cx.write(name, words);
     }
+}
+
+/// What a person is asked about the plan that is the document `plan.md`.
+pub(super) fn plan_question(cx: &Cx<'_>, plan: TextId) -> String {
+    let path = cx.core.documents_of(cx.run.id).join("plan.md");
+    let words = text::quote(cx.core.text(plan));
+    format!("Start the work on this plan? It is in {}\n\n{words}", path.display())
 }
 
 /// A brief being written. It starts with our own words, so that no CLI takes it for a command.
@@ -71,6 +78,27 @@ impl<'a> Brief<'a> {
                 self.paragraph(format_args!("[Cut short. Read all of it in {}]", whole.display()));
             }
         }
+    }
+
+    /// The checklist item that the reader works on, if that is still there.
+    pub(super) fn item(&mut self, core: &Core, id: Option<&str>) {
+        let Some((item, earlier)) = id.and_then(|id| core.checklist()?.item(id)) else { return };
+        self.heading("The checklist item that this is for");
+        self.paragraph(&item.title);
+        item.blocked_reason
+            .iter()
+            .for_each(|why| self.paragraph(format_args!("It was blocked: {why}")));
+        if let Some(earlier) = earlier {
+            self.paragraph(format_args!(
+                "An earlier result for it: {}",
+                text::quote(core.text(earlier))
+            ));
+        }
+    }
+
+    /// The text as it stands, for a reader who owes no report for it.
+    pub(super) fn into_text(self) -> String {
+        self.text
     }
 
     pub(super) fn finish(mut self, how_to_report: &str) -> String {

@@ -2,8 +2,8 @@
 
 use super::{Group, Pass};
 use crate::core::Cx;
-use crate::flow::Conduct;
-use crate::{Control, Fact, Refusal, Reply, RunId, RunState, Task};
+use crate::flow::{Conduct, Lead, Restore};
+use crate::{Attendance, Control, Fact, Refusal, Reply, RunId, RunView, Task};
 
 impl Group {
     pub(super) fn control(
@@ -13,24 +13,36 @@ impl Group {
         control: Control,
     ) -> Result<Reply, Refusal> {
         self.slot(run)?;
-        let uses_workspace =
-            matches!(control, Control::FollowUp { .. } | Control::Retry | Control::Restore { .. });
+        let uses_workspace = matches!(
+            control,
+            Control::FollowUp { .. }
+                | Control::Reopen { .. }
+                | Control::Retry
+                | Control::Restore { .. }
+        );
         if uses_workspace {
             self.ensure_owns_workspace(run)?;
         }
         match control {
             Control::FollowUp { task } => return self.follow_up(pass, run, &task),
+            Control::Reopen { attendance } => return self.reopen(pass, run, attendance),
             Control::Retry => return self.retry(pass, run),
-            Control::Restore { to, force } => {
-                let job = self.change(pass, run, |cx, flow| flow.restore(cx, to, force))?;
+            Control::Restore { to, workspace, force } => {
+                let job = self.change(pass, run, |cx, flow| {
+                    flow.restore(cx, Restore { to, workspace, force })
+                })?;
                 return Ok(Reply::Working(job));
             }
-            Control::Close { pane } => self.change(pass, run, |cx, _| cx.close_by_hand(pane))?,
+            Control::Close { pane } => self.change(pass, run, |cx, flow| flow.close(cx, pane))?,
             Control::Dismiss => self.change(pass, run, |cx, _| dismiss(cx))?,
-            Control::Applied { .. } => {
-                let work = self.view(run, pass.now).and_then(|mut view| view.work.rounds.pop());
-                self.change(pass, run, |cx, _| dismiss(cx))?;
-                self.core.ledger.applied = work;
+            Control::Applied { workspace } => {
+                let all =
+                    self.view(run, pass.now).into_iter().flat_map(RunView::into_each_workspace);
+                let mut chosen = all.filter(|view| view.work.number == workspace);
+                let work = chosen.next().and_then(|view| view.finished_work().cloned());
+                let refusal = || Refusal::NotNow("there is no finished work to apply".to_owned());
+                self.core.ledger.applied.insert(workspace, work.ok_or_else(refusal)?);
+                self.change(pass, run, |cx, _| dismiss(cx).or(Ok(())))?;
             }
             Control::Cleaned => {
                 self.ensure_room()?;
@@ -61,6 +73,18 @@ impl Group {
         self.start(pass, task.as_str(), before.run.bounds, flow)
     }
 
+    fn reopen(
+        &mut self,
+        pass: &mut Pass,
+        run: RunId,
+        attendance: Attendance,
+    ) -> Result<Reply, Refusal> {
+        self.ensure_room()?;
+        let before = self.slot(run)?;
+        let flow = before.flow.get().reopen(&self.core, attendance)?;
+        self.start(pass, Lead::NO_TASK, before.run.bounds, flow)
+    }
+
     fn retry(&mut self, pass: &mut Pass, run: RunId) -> Result<Reply, Refusal> {
         self.ensure_room()?;
         let before = &self.runs[self.index(run)?];
@@ -77,7 +101,11 @@ impl Group {
 }
 
 fn dismiss(cx: &mut Cx<'_>) -> Result<(), Refusal> {
-    cx.run.ending.as_mut().ok_or(Refusal::NotEnded(cx.run.id))?.dismissed = true;
+    if cx.run.ending.is_none() && cx.run.tidings.is_empty() {
+        return Err(Refusal::NotEnded(cx.run.id));
+    }
+    cx.run.ending.iter_mut().for_each(|ending| ending.dismissed = true);
+    cx.run.tidings.clear();
     Ok(())
 }
 
@@ -85,33 +113,22 @@ fn dismiss(cx: &mut Cx<'_>) -> Result<(), Refusal> {
 fn steer(cx: &mut Cx<'_>, flow: &mut dyn Conduct, control: Control) -> Result<(), Refusal> {
     cx.ensure_unfinished()?;
     match control {
-        Control::Pause => cx.pause()?,
+        Control::Pause => flow.pause(cx)?,
         Control::Resume { agent } => {
             cx.resume(flow.position(cx.core).0, agent.is_some())?;
             flow.resumed(cx, agent);
         }
-        Control::Stop => cx.end(RunState::Stopped, None),
+        Control::Stop => flow.stop(cx),
         Control::Note { text } => flow.note(cx, &text)?,
         Control::Hand { to } => flow.hand(cx, to)?,
-        Control::Approve { request, .. } => cx.answer(request, true, None)?,
-        Control::Reject { request, why } => cx.answer(request, false, why.as_ref())?,
+        Control::Approve { request, fresh } => cx.answer(request, Ok(fresh))?,
+        Control::Reject { request, why } => cx.answer(request, Err(why.as_ref()))?,
         Control::Mode { mode } => {
             cx.core.ledger.mode = mode;
             cx.record(Fact::Mode { mode });
         }
-        Control::CloseHelper { .. }
-        | Control::Say { .. }
-        | Control::Plan { .. }
-        | Control::AutoContinue { .. }
-        | Control::Offer { .. }
-        | Control::Reopen { .. } => return Err(Refusal::NotNow("this run has no lead".to_owned())),
-        Control::FollowUp { .. }
-        | Control::Retry
-        | Control::Restore { .. }
-        | Control::Close { .. }
-        | Control::Dismiss
-        | Control::Applied { .. }
-        | Control::Cleaned => {}
+        Control::Plan { mode } => flow.plan(cx, mode),
+        control => flow.direct(cx, control)?,
     }
     Ok(())
 }

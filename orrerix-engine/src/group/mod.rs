@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 
 pub use self::record::{Record, RecordKey, RestoreError};
 use crate::core::{Core, Cx, Effects, Life, Run, Wait, WaitsOn};
-use crate::flow::{Conduct, Flow, Runner, Steps};
+use crate::flow::{Conduct, Flow, Lead, Runner, Steps};
 use crate::policy::Ruling;
 use crate::text::title;
 use crate::{
     Attempt, Bounds, Event, Fact, FsPath, GroupId, GroupSpec, Notice, Outcome, PaneId, Refusal,
-    Reply, RunId, Timestamp, Verdict,
+    Reply, RunId, Task, Timestamp, Verdict,
 };
 
 /// Panes that share limits and an approval mode, with their runs: the unit of state.
@@ -71,9 +71,9 @@ impl Group {
         self.runs.iter().filter_map(|slot| slot.run.next_alarm(&self.core)).map(|(at, _)| at).min()
     }
 
-    /// Whether a run is neither held nor over. It is far cheaper to ask than a view.
+    /// Whether a run is neither held, idle nor over. It is far cheaper to ask than a view.
     pub fn is_working(&self, run: RunId) -> bool {
-        self.slot(run).is_ok_and(|slot| slot.run.is_working(&self.core))
+        self.slot(run).is_ok_and(|slot| !slot.run.idle && slot.run.is_working(&self.core))
     }
 
     /// Whether nothing is under way: no program, job, errand or clock. A settled group changes
@@ -115,8 +115,16 @@ impl Group {
                 let flow = Flow::Steps(Box::new(Steps::new(&mut self.core, *spec)));
                 return self.start(pass, task.as_str(), bounds, flow);
             }
-            Event::StartDescribe(_) => {
-                return Err(Refusal::NotNow("this build cannot open a lead".to_owned()));
+            Event::StartDescribe(spec) => {
+                self.ensure_room()?;
+                let (task, bounds) = (spec.task.clone(), spec.bounds);
+                let flow = Flow::Describe(Box::new(Lead::new(&mut self.core, *spec)));
+                return self.start(
+                    pass,
+                    task.as_ref().map_or(Lead::NO_TASK, Task::as_str),
+                    bounds,
+                    flow,
+                );
             }
             Event::StartWorkflow(spec) => {
                 self.ensure_room()?;
@@ -126,7 +134,10 @@ impl Group {
             }
             Event::Control(run, control) => return self.control(pass, run, control),
             Event::Signal(pane, signal) => {
-                self.change(pass, self.run_of(pane)?, |cx, _| {
+                self.change(pass, self.run_of(pane)?, |cx, flow| {
+                    if cx.life(pane).is_open() {
+                        flow.hear(cx, pane, &signal);
+                    }
                     cx.signal(pane, signal);
                     Ok(())
                 })?;
@@ -138,7 +149,8 @@ impl Group {
             Event::Call(pane, call) => {
                 // A refused report is counted, so the run changes either way.
                 let reply = self.change(pass, self.run_of(pane)?, |cx, flow| {
-                    Ok(cx.call(pane, call, |cx, request| flow.nest(cx, pane, request)))
+                    let reply = cx.admit(pane, &call).and_then(|()| flow.call(cx, pane, call));
+                    Ok(reply.inspect(|_| cx.called(pane)))
                 })?;
                 return reply.map(Reply::Tool);
             }
@@ -152,20 +164,13 @@ impl Group {
             Event::Shown(shown) if shown != self.core.ledger.shown => {
                 self.core.ledger.shown = shown;
                 pass.changed.push(RecordKey::Ledger);
-                self.change_all(pass, |run| run.ending.is_some(), |_, _| {});
+                self.change_all(pass, |run| run.ending.is_some() || run.idle, |_, _| {});
             }
             Event::Restarted => {
                 self.core.ledger.shown = false;
                 let owed = self.core.errands.keys().filter_map(|id| self.core.errand_action(id));
                 pass.out.actions.extend(owed);
-                self.change_all(
-                    pass,
-                    |_| true,
-                    |cx, flow| {
-                        cx.restart();
-                        flow.restarted();
-                    },
-                );
+                self.change_all(pass, |_| true, |cx, flow| flow.restart(cx));
             }
             Event::Shown(_) | Event::Tick => {}
         }
@@ -206,6 +211,7 @@ impl Group {
             |cx, _| {
                 cx.close_panes();
                 cx.run.ending.iter_mut().for_each(|ending| ending.dismissed = true);
+                cx.run.tidings.clear();
             },
         );
     }
@@ -219,7 +225,7 @@ impl Group {
         let run = self.run_of(pane)?;
         match self.core.judge(pane, &attempt)? {
             Ruling::Allow => {
-                if self.core.keeps_track_of(pane, &attempt.intent) {
+                if self.core.takes_note_of(pane, &attempt.intent) {
                     self.change(pass, run, |cx, _| {
                         cx.allowed(pane, attempt);
                         Ok(())
@@ -230,6 +236,10 @@ impl Group {
             Ruling::Deny(why) => {
                 self.change(pass, run, |cx, _| Ok(cx.deny(pane, &attempt.tool, why)))
             }
+            Ruling::Park => self.change(pass, run, |cx, _| {
+                let why = cx.park(pane);
+                Ok(cx.deny(pane, &attempt.tool, why))
+            }),
             Ruling::Ask(would) => {
                 self.change(pass, run, |cx, _| Ok(cx.request(pane, attempt, &would)))
             }
@@ -296,6 +306,7 @@ fn settle(cx: &mut Cx<'_>, flow: &dyn Conduct) {
     }
 
     if cx.run.ending.is_some()
+        || !cx.run.tidings.is_empty()
         || !cx.core.notices.is_empty()
         || cx.run.waits(cx.core).next().is_some()
     {
@@ -306,9 +317,10 @@ fn settle(cx: &mut Cx<'_>, flow: &dyn Conduct) {
 /// A notice is on the list for exactly as long as its cause stands.
 fn settle_notices(cx: &mut Cx<'_>, flow: &dyn Conduct) {
     let (core, run) = (&*cx.core, &*cx.run);
-    let ending = run.ending.iter().filter(|ending| !ending.dismissed).map(|end| (end.notice, None));
+    let ending = run.ending.iter().filter(|ending| !ending.dismissed).map(|end| end.notice);
+    let endings = ending.chain(run.tidings.iter().copied()).map(|notice| (notice, None));
     let causes: Vec<(_, Option<Wait<'_>>)> =
-        ending.chain(run.waits(core).map(|wait| (wait.notice, Some(wait)))).collect();
+        endings.chain(run.waits(core).map(|wait| (wait.notice, Some(wait)))).collect();
     let own = core.notices.values().filter(|notice| notice.run == run.id).map(|notice| notice.id);
     let moot: Vec<_> = own.filter(|id| causes.iter().all(|(cause, _)| cause != id)).collect();
     let new = causes.into_iter().filter(|(id, _)| core.notices.get(*id).is_none());
@@ -316,7 +328,7 @@ fn settle_notices(cx: &mut Cx<'_>, flow: &dyn Conduct) {
         .map(|(id, wait)| {
             let request = wait.and_then(|wait| match wait.on {
                 WaitsOn::Request(request) => Some(request),
-                WaitsOn::Resume | WaitsOn::Pane(_) => None,
+                WaitsOn::Resume | WaitsOn::PlanMode | WaitsOn::Pane(_) => None,
             });
             // A request has its own line in the journal.
             let held = wait.filter(|_| request.is_none());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Group, Slot};
-use crate::core::{Core, Errand, Ledger, Pane};
+use crate::core::{Checklist, Core, Errand, Ledger, Pane};
 use crate::flow::{StepPlan, StepState};
 use crate::id::TextId;
 use crate::{ErrandId, FsPath, GroupId, GroupSpec, Notice, NoticeId, PaneId};
@@ -22,6 +22,8 @@ pub enum RecordKey {
     Group,
     /// The group's counters and switches.
     Ledger,
+    /// The group's checklist.
+    Checklist,
     /// A run, by its number.
     Run(u32),
     /// A pane, by its number.
@@ -43,6 +45,7 @@ impl fmt::Display for RecordKey {
         match self {
             Self::Group => f.write_str("group"),
             Self::Ledger => f.write_str("ledger"),
+            Self::Checklist => f.write_str("checklist"),
             Self::Run(number) => write!(f, "run/{number}"),
             Self::Pane(number) => write!(f, "pane/{number}"),
             Self::StepPlan(number) => write!(f, "step-plan/{number}"),
@@ -65,6 +68,7 @@ pub struct Record(Body);
 enum Body {
     Group { format: u32, id: GroupId, spec: GroupSpec },
     Ledger(Ledger),
+    Checklist(Checklist),
     Run(Box<Slot>),
     Pane(Pane),
     StepPlan(u32, Arc<StepPlan>),
@@ -80,6 +84,7 @@ impl Record {
         match &self.0 {
             Body::Group { .. } => RecordKey::Group,
             Body::Ledger(_) => RecordKey::Ledger,
+            Body::Checklist(_) => RecordKey::Checklist,
             Body::Run(slot) => RecordKey::Run(slot.run.id.number),
             Body::Pane(pane) => RecordKey::Pane(pane.id.number),
             Body::StepPlan(number, _) => RecordKey::StepPlan(*number),
@@ -113,6 +118,7 @@ impl Group {
                 Body::Group { format: FORMAT, id: core.id, spec: core.spec.clone() }
             }
             RecordKey::Ledger => Body::Ledger(core.ledger.clone()),
+            RecordKey::Checklist => Body::Checklist(core.checklists.get(())?.clone()),
             RecordKey::Run(number) => {
                 Body::Run(Box::new(self.runs.get((number as usize).checked_sub(1)?)?.clone()))
             }
@@ -132,7 +138,7 @@ impl Group {
     /// All of its records.
     pub fn snapshot(&self) -> Vec<Record> {
         let core = &self.core;
-        let keys = [RecordKey::Group, RecordKey::Ledger]
+        let keys = [RecordKey::Group, RecordKey::Ledger, RecordKey::Checklist]
             .into_iter()
             .chain(self.runs().map(|run| RecordKey::Run(run.number)))
             .chain(core.panes.keys().map(|pane| RecordKey::Pane(pane.number)))
@@ -169,6 +175,7 @@ impl Group {
         for record in records {
             match record {
                 Body::Group { .. } | Body::Ledger(_) => {}
+                Body::Checklist(checklist) => core.checklists.load((), checklist),
                 Body::Run(slot) => runs.push(*slot),
                 Body::Pane(pane) => {
                     core.busy.extend(pane.is_busy().then_some(pane.id));
@@ -205,6 +212,7 @@ impl Group {
         changed.extend(core.panes.take_written().map(|pane| RecordKey::Pane(pane.number)));
         changed.extend(core.steps.plans.take_written().map(RecordKey::StepPlan));
         changed.extend(core.steps.take_written().map(RecordKey::Step));
+        changed.extend(core.checklists.take_written().map(|()| RecordKey::Checklist));
         changed.extend(core.texts.take_written().map(|id| RecordKey::Text(id.0)));
         changed.extend(core.notices.take_written().map(|id| RecordKey::Notice(id.0)));
         changed.extend(core.errands.take_written().map(|id| RecordKey::Errand(id.0)));

@@ -1,7 +1,7 @@
 //! Reading a group.
 
 use super::Group;
-use crate::core::{Core, Pane, Run, WaitsOn};
+use crate::core::{Checklist, Core, Pane, Run, WaitsOn};
 use crate::flow::Conduct;
 use crate::text::{quote, title};
 use crate::{
@@ -55,7 +55,8 @@ pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -
     let panes = core.panes.values().filter(|pane| pane.run == run.id);
     // A turn waits while its rebuilt worktree is set up again.
     let setting_up =
-        core.busy_panes_of(run.id).any(|pane| pane.role() == PaneRole::Setup && pane.has_work());
+        core.busy_panes_of(run.id).filter(|it| it.role() == PaneRole::Setup && it.has_work());
+    let setting_up: Vec<_> = setting_up.map(|pane| &pane.workspace).collect();
     let mut view = RunView {
         schema: RunSchema::V1,
         id: run.id,
@@ -68,15 +69,15 @@ pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -
         branch: None,
         workdir: None,
         documents: core.documents_of(run.id),
-        panes: panes.map(|it| pane(it, setting_up)).collect(),
+        panes: panes.map(|it| pane(it, setting_up.contains(&&it.workspace))).collect(),
         requests: requests.collect(),
         steps: Vec::new(),
         lead: None,
         helpers: Vec::new(),
-        checklist: None,
+        checklist: core.checklist().map(Checklist::view),
         remaining_work: None,
         workspaces: Vec::new(),
-        planning: false,
+        planning: core.ledger.planning,
         title: title(task),
         task: quote(task),
         project: core.spec.project.clone(),
@@ -91,19 +92,16 @@ pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -
         checks: Vec::new(),
         pull_request: None,
         messages: unread.map(|message| quote(core.text(*message))).collect(),
-        work: WorkView {
-            applied: core.ledger.applied.clone(),
-            cleaned: core.ledger.cleaned,
-            ..WorkView::default()
-        },
+        work: WorkView { cleaned: core.ledger.cleaned, ..WorkView::default() },
         needs_you: core.notices.values().filter(|notice| notice.run == run.id).cloned().collect(),
         controls: controls(core, run),
     };
     flow.describe(core, &mut view);
     // Only the newest run of a group that still has its workspace can be carried on.
     if core.ledger.cleaned || core.ledger.runs != run.id.number {
-        view.controls
-            .retain(|control| !matches!(control, ControlKind::FollowUp | ControlKind::Retry));
+        view.controls.retain(|control| {
+            !matches!(control, ControlKind::FollowUp | ControlKind::Reopen | ControlKind::Retry)
+        });
     }
     view.controls.sort_unstable();
     view
@@ -115,11 +113,11 @@ fn pane(pane: &Pane, setting_up: bool) -> PaneView {
         id: pane.id,
         role: pane.role(),
         step: pane.step.clone(),
-        helper: None,
+        helper: pane.helper.clone(),
         cli: agent.map(|agent| agent.spec.cli.clone()),
         model: agent.and_then(|agent| agent.spec.model.clone()),
         pid: pane.life.process().map(|process| process.pid),
-        working: pane.has_work() && !(setting_up && agent.is_some()),
+        working: pane.has_work() && agent.is_none_or(|agent| !setting_up && !agent.may_rest()),
         asking: agent.is_some_and(|agent| agent.dialog.is_some()),
         usage: agent.and_then(|agent| agent.usage),
     }
@@ -130,7 +128,7 @@ fn controls(core: &Core, run: &Run) -> Vec<ControlKind> {
     let resumable = run.waits(core).next().filter(|_| !run.is_working(core)).is_some_and(|wait| {
         match wait.on {
             WaitsOn::Resume => true,
-            WaitsOn::Request(_) => false,
+            WaitsOn::Request(_) | WaitsOn::PlanMode => false,
             WaitsOn::Pane(pane) => !core.has_been_prompted(pane),
         }
     });

@@ -5,13 +5,24 @@ use std::path::Path;
 use super::effect::{Effect, among};
 use crate::Role;
 
+const CHANGES: &str = "add apply create delete edit move push remove set update write";
+
+fn says(name: &str, list: &str) -> bool {
+    name.split(' ').any(|word| among(word.strip_suffix('s').unwrap_or(word), list))
+}
+
+/// Whether the name plainly says that the tool only reads.
+pub(super) fn only_reads(tool: &str) -> bool {
+    let name = words(tool);
+    says(&name, "get list read search view status") && !says(&name, CHANGES)
+}
+
 /// What a name such as `mcp__github__merge_pull_request` or `addLabels` plainly says.
 pub(super) fn effect(tool: &str, role: Role, workspace: &Path) -> Effect {
     let name = words(tool).replace("merge request", "mr").replace("pull request", "pr");
-    let says =
-        |list| name.split(' ').any(|word| among(word.strip_suffix('s').unwrap_or(word), list));
-    let changes = says("add apply create delete edit move push remove set update write");
-    if says("get list read search view status") && !changes {
+    let says = |list| says(&name, list);
+    let changes = says(CHANGES);
+    if only_reads(tool) {
         Effect::Run(workspace.to_owned())
     } else if says("merge accept automerge") && says("pr mr pull pullrequest") {
         Effect::MERGE

@@ -95,6 +95,21 @@ pub(crate) enum Ruling {
     Ask(String),
     /// Nobody is asked. The text tells the model why, and what to do instead.
     Deny(String),
+    /// It is denied for as long as Plan mode is on.
+    Park,
+}
+
+/// Whether Plan mode lets an attempt through to be judged.
+pub(crate) fn only_reads(attempt: &Attempt, standing: &Standing<'_>) -> bool {
+    match &attempt.intent {
+        Intent::Harmless | Intent::Read(_) => true,
+        Intent::Delegate | Intent::Edit(_) => false,
+        Intent::Foreign => foreign::only_reads(&attempt.tool),
+        Intent::Command(_) => {
+            let as_planner = Standing { role: Role::Planner, ..*standing };
+            !matches!(judge(attempt, &as_planner), Ruling::Deny(_))
+        }
+    }
 }
 
 pub(crate) fn judge(attempt: &Attempt, standing: &Standing<'_>) -> Ruling {
@@ -114,8 +129,11 @@ pub(crate) fn judge(attempt: &Attempt, standing: &Standing<'_>) -> Ruling {
             (trace::effects(text, &attempt.cwd, &places, standing), "run a command")
         }
         Intent::Foreign => match foreign::effect(&attempt.tool, standing.role, &places.workspace) {
+            Effect::Run(_) if standing.role == Role::Lead && foreign::only_reads(&attempt.tool) => {
+                return Ruling::Allow;
+            }
             // It may well only read, and a person can tell.
-            Effect::Run(_) if standing.role == Role::Planner => {
+            Effect::Run(_) if matches!(standing.role, Role::Planner | Role::Lead) => {
                 let asks = standing.mode != ApprovalMode::Yolo;
                 return if asks { Ruling::Ask(FOREIGN.to_owned()) } else { Ruling::Allow };
             }

@@ -1,6 +1,6 @@
 //! From effects to a ruling.
 //!
-//! | An effect that | Planner | Reviewer | Worker |
+//! | An effect that | Planner, lead | Reviewer | Worker |
 //! |---|---|---|---|
 //! | reads | yes | yes | yes |
 //! | reads credentials | risky | risky | risky |
@@ -80,6 +80,12 @@ fn weigh(effect: &Effect, role: Role, places: &Places) -> Weight {
             "What this command would do cannot be told from its text, so a {role} may not run \
              it. Write it more plainly, or as several commands."
         )),
+        _ if role == Role::Lead => Weight::Barred(
+            "You are in the person's own checkout, where a lead only reads, and this is not known \
+             only to read. Use your reading tools or commands such as ls, cat, grep and git diff. \
+             Have a worker make changes, and a reviewer run tests: see `spawn_agent`."
+                .to_owned(),
+        ),
         _ if role == Role::Planner => Weight::Barred(
             "A planner only reads, and this is not known only to read. Use your reading tools or \
              commands such as ls, cat, grep, find and git log, and put the rest in your plan."

@@ -46,7 +46,7 @@ fn rulings(home: &str, tool: &str, intent: &Intent) -> String {
             ApprovalMode::ALL.iter().map(|mode| match ruling(home, tool, intent, role, *mode) {
                 Ruling::Allow => 'y',
                 Ruling::Ask(_) => '?',
-                Ruling::Deny(_) => 'n',
+                Ruling::Deny(_) | Ruling::Park => 'n',
             });
         letters.collect::<String>()
     };
@@ -216,7 +216,7 @@ proptest! {
         let rank = |role| match command(&text, role) {
             Ruling::Allow => 0,
             Ruling::Ask(_) => 1,
-            Ruling::Deny(_) => 2,
+            Ruling::Deny(_) | Ruling::Park => 2,
         };
         prop_assert!([Role::Worker, Role::Reviewer, Role::Planner].map(rank).is_sorted());
     }

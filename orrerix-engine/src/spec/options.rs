@@ -27,6 +27,18 @@ words! {
     }
 }
 
+impl StartMode {
+    /// The approval mode that it names, unless it is Plan mode.
+    pub const fn approval_mode(self) -> Option<ApprovalMode> {
+        match self {
+            Self::Plan => None,
+            Self::Default => Some(ApprovalMode::Default),
+            Self::AutoReview => Some(ApprovalMode::AutoReview),
+            Self::Yolo => Some(ApprovalMode::Yolo),
+        }
+    }
+}
+
 /// A person's saved instructions for the three steps.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -184,11 +196,10 @@ impl RunOptions {
                 idle_kill: self.idle_kill,
                 max_spawns_per_hour: self.max_spawns_per_hour,
             },
-            approval_mode: match self.approval_mode {
-                Some(StartMode::Default) => ApprovalMode::Default,
-                Some(StartMode::Yolo) => ApprovalMode::Yolo,
-                Some(StartMode::Plan | StartMode::AutoReview) | None => ApprovalMode::AutoReview,
-            },
+            approval_mode: self
+                .approval_mode
+                .and_then(StartMode::approval_mode)
+                .unwrap_or_default(),
         }
     }
 

@@ -88,7 +88,8 @@ impl Files {
     /// Does a job as a workspace adapter would.
     ///
     /// # Errors
-    /// If the worktree has been lost, or the job names a tree that was never saved.
+    /// If the worktree has been lost, or the job names a tree that was never saved or the base
+    /// `unknown`.
     pub fn work(&mut self, order: &WorkOrder) -> JobResult {
         Ok(match &order.job {
             Job::Prepare { name, known, latest, .. } => {
@@ -96,6 +97,10 @@ impl Files {
                 if rebuilt {
                     self.now = self.content(latest.as_ref().unwrap_or(&tree_id(0)))?.clone();
                 }
+                let name = match order.workspace.number {
+                    0 | 1 => name.clone(),
+                    number => format!("{name}-{number}"),
+                };
                 let (root, branched) = (&order.project.root, order.project.base.is_some());
                 let workspace = Workspace {
                     dir: if branched {
@@ -110,6 +115,9 @@ impl Files {
                 JobOutput::Prepared { workspace, rebuilt, remarks: Vec::new() }
             }
             Job::FindBase { name } => {
+                if name.as_deref() == Some("unknown") {
+                    return Err("`unknown` is no branch".to_owned());
+                }
                 let mut base = order.project.base.clone();
                 base.iter_mut().zip(name).for_each(|(base, name)| base.name.clone_from(name));
                 JobOutput::Base(base)

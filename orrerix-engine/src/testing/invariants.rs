@@ -4,9 +4,9 @@ use super::order::Order;
 use super::world::DOCUMENTS;
 use super::{Step, World, literal};
 use crate::{
-    Action, Bounds, Control, ControlKind, Event, Fact, Group, GroupSpec, HandTo, Limits, PaneId,
-    PaneRole, Program, Record, Reply, ReportOutcome, Role, Rounds, RunState, RunView, Span,
-    Timestamp, ToolCall, WorkflowSpec,
+    Action, Attendance, Bounds, Control, ControlKind, Event, Fact, Group, GroupSpec, HandTo,
+    Limits, PaneId, PaneRole, Record, Reply, ReportOutcome, Role, Rounds, RunState, RunView, Span,
+    Timestamp, ToolCall, When, WorkflowSpec,
 };
 
 /// An invariant that did not hold.
@@ -14,7 +14,7 @@ use crate::{
 #[non_exhaustive]
 pub enum Violation {
     /// One turn at a time.
-    #[error("two panes of a Steps run are working")]
+    #[error("two panes of a Steps run are working, or a worker and a reviewer on one branch")]
     TwoTurns,
     /// Nothing approves but the reviewer's `approved`.
     #[error("the run is approved, and the reviewer's last word on this work was not `approved`")]
@@ -55,6 +55,12 @@ pub enum Violation {
     /// No step finishes twice.
     #[error("the step `{0}` was over, and has moved again")]
     FinishedTwice(String),
+    /// Plan mode lets nothing be changed, run or opened.
+    #[error("an edit, a command or a new helper got past Plan mode")]
+    PlanModeBreached,
+    /// Helpers work only within a task, whose limits bound them.
+    #[error("a helper is at work, and no task is in progress")]
+    OffTheClock,
     /// A pane has one program at a time.
     #[error("pane {0} was opened while it had a program")]
     OpenedTwice(PaneId),
@@ -113,6 +119,7 @@ impl World {
         let was = before.view(self.run, self.now);
         match &mut self.watch.order {
             Some(order) => order.check(was.as_ref(), &view, step)?,
+            None if view.lead.is_some() => {}
             None => require(
                 view.panes.iter().filter(|pane| pane.working).count() <= 1,
                 Violation::TwoTurns,
@@ -125,7 +132,10 @@ impl World {
                 Violation::Revived(old.state),
             )?;
         }
-        self.check_approval(was.as_ref(), &view, step)?;
+        if view.lead.is_none() {
+            self.check_approval(was.as_ref(), &view, step)?;
+        }
+        self.check_lead(was.as_ref(), &view, step)?;
         self.check_limits(was.as_ref(), &view, step)?;
 
         let mut again = self.group.clone();
@@ -144,7 +154,8 @@ impl World {
         let at_work =
             view.panes.iter().any(|pane| pane.working && self.programs.contains_key(&pane.id));
         let visible = match view.state {
-            RunState::Held => !view.needs_you.is_empty(),
+            RunState::Held => view.needs_you.iter().any(|notice| notice.reason.is_some()),
+            RunState::Idle if view.is_at_rest() => true,
             state => {
                 state.has_ended()
                     || at_work
@@ -204,9 +215,11 @@ impl World {
     ) -> Result<(), Violation> {
         let (watch, outcome) = (&mut self.watch, &step.outcome);
         let tokens = view.usage.unwrap_or_default().charged();
-        let grants =
-            matches!(step.event, Event::Control(_, Control::Resume { .. } | Control::Hand { .. }))
-                && outcome.journal.iter().any(|entry| entry.fact == Fact::Resumed);
+        let grants = matches!(
+            step.event,
+            Event::Control(_, Control::Resume { .. } | Control::Hand { .. } | Control::Say { .. })
+        ) && outcome.journal.iter().any(|entry| entry.fact == Fact::Resumed)
+            || outcome.journal.iter().any(|entry| entry.fact == Fact::TaskBegan);
         if matches!(outcome.reply, Ok(Reply::Started(_))) {
             (watch.granted, watch.reviews) = ((0, 0), 0);
             watch.documents.clear();
@@ -216,7 +229,9 @@ impl World {
         }
         for action in &outcome.actions {
             match action {
-                Action::Open(launch) if matches!(launch.program, Program::Agent(_)) => {
+                Action::Open(launch)
+                    if launch.agent_role().is_some_and(|role| role != PaneRole::Lead) =>
+                {
                     watch.spawns.push(self.now)
                 }
                 Action::Write(_, it)
@@ -227,14 +242,15 @@ impl World {
                         Violation::LimitPassed("rewriting findings"),
                     )?;
                     watch.documents.push(it.name.clone());
-                    watch.reviews += 1;
+                    watch.reviews += u32::from(view.lead.is_none());
                 }
                 _ => {}
             }
         }
         let limit = |holds, on| require(holds, Violation::LimitPassed(on));
         limit(
-            self.programs.values().flatten().count() <= watch.limits.max_agents.get() as usize,
+            self.programs.values().flatten().filter(|role| **role != Role::Lead).count()
+                <= watch.limits.max_agents.get() as usize,
             "live agents",
         )?;
         let recent =
@@ -249,15 +265,20 @@ impl World {
         )?;
         let allowed = watch.bounds.time.map_or(u64::MAX, |time| time.get().as_millis() / 1_000);
         limit(view.worked_secs.saturating_sub(watch.granted.0) <= allowed, "time")?;
-        let agent_works =
-            view.hold.is_none() && view.panes.iter().any(|pane| pane.working && pane.cli.is_some());
+        let agent_works = view.hold.is_none()
+            && view.state != RunState::Idle
+            && view.panes.iter().any(|pane| pane.working && pane.cli.is_some());
         let spent = watch
             .bounds
             .tokens
             .is_some_and(|most| tokens.saturating_sub(watch.granted.1) >= most.get());
         limit(!(spent && agent_works && self.owed.is_empty()), "tokens")?;
 
-        let rested = |view: &RunView| view.is_at_rest() || view.state.has_ended();
+        let rested = |view: &RunView| {
+            // A lead goes on talking while a plan or a helper's request waits for an answer.
+            let talks = view.lead.is_some() && !view.controls.contains(&ControlKind::Resume);
+            (view.is_at_rest() && !talks) || view.state.has_ended()
+        };
         let began = outcome
             .journal
             .iter()
@@ -274,11 +295,13 @@ impl World {
         let controls = [
             (ControlKind::Pause, Control::Pause),
             (ControlKind::Resume, Control::Resume { agent: None }),
-            (ControlKind::Answer, Control::Approve { request, fresh: false }),
+            (ControlKind::Answer, Control::Reject { request, why: None }),
             (ControlKind::HandToWorker, Control::Hand { to: HandTo::Worker }),
             (ControlKind::HandToReviewer, Control::Hand { to: HandTo::Reviewer }),
             (ControlKind::Stop, Control::Stop),
             (ControlKind::Retry, Control::Retry),
+            (ControlKind::Say, Control::Say { text: literal("More"), when: When::NextTurn }),
+            (ControlKind::Reopen, Control::Reopen { attendance: Attendance::Pane }),
             (ControlKind::FollowUp, Control::FollowUp { task: literal("More") }),
         ];
         controls.into_iter().try_for_each(|(kind, control)| {

@@ -21,6 +21,7 @@
 pub mod conformance;
 mod files;
 mod invariants;
+mod leads;
 mod moves;
 mod order;
 mod ports;
@@ -29,6 +30,7 @@ mod world;
 
 pub use self::files::Files;
 pub use self::invariants::Violation;
+pub use self::leads::{lead_moves, leads};
 pub use self::moves::{Move, moves};
 pub use self::ports::{MemoryPorts, MemoryStore, Told};
 pub use self::specs::{specs, workflows};

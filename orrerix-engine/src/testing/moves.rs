@@ -9,7 +9,8 @@ use super::world::Owed;
 use super::{World, literal};
 use crate::{
     ApprovalMode, Attempt, Control, ControlKind, Event, Exit, HandTo, HoldReason, Intent, Message,
-    PaneId, PaneRole, Report, ReportOutcome, RestoreTo, Signal, Span, Timestamp, ToolCall, Usage,
+    PaneId, PaneRole, PlanMode, Report, ReportOutcome, RestoreTo, Role, Signal, Span, Timestamp,
+    ToolCall, Usage,
 };
 
 /// One thing that an agent, a person, the host or time does.
@@ -31,6 +32,10 @@ pub enum Move {
     },
     /// Some agent calls a tool, whether or not it should.
     Call(Index, ToolCall),
+    /// The lead, if there is one, calls a tool.
+    LeadCalls(ToolCall),
+    /// Its pane gives a signal.
+    LeadSignals(Signal),
     /// Some pane gives a signal.
     Signal(Index, Signal),
     /// Some agent tries to write outside its workspace.
@@ -55,9 +60,13 @@ pub enum Move {
 
 /// Histories of this many moves.
 pub fn moves(count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<Move>> {
+    collection::vec(any_move(), count)
+}
+
+pub(super) fn any_move() -> impl Strategy<Value = Move> {
     let some = any::<Index>;
     let spans = || select(vec![1, 45, 400, 3_700, 20_000]).prop_map(Span::seconds);
-    let one = prop_oneof![
+    prop_oneof![
         20 => Just(Move::Settle),
         12 => some().prop_map(Move::Answer),
         1 => some().prop_map(Move::Fail),
@@ -72,8 +81,7 @@ pub fn moves(count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<Move>> 
         12 => Just(Move::Help),
         4 => spans().prop_map(Move::Wait),
         2 => spans().prop_map(Move::Crash),
-    ];
-    collection::vec(one, count)
+    ]
 }
 
 fn calls() -> impl Strategy<Value = ToolCall> {
@@ -126,8 +134,10 @@ fn controls() -> impl Strategy<Value = Control> {
         Control::Reject { request: None, why: None },
         Control::Mode { mode: ApprovalMode::Default },
         Control::FollowUp { task: literal("More") },
-        Control::Restore { to: RestoreTo::Work, force: true },
-        Control::Restore { to: RestoreTo::Round(0), force: true },
+        Control::Restore { to: RestoreTo::Work, workspace: None, force: true },
+        Control::Restore { to: RestoreTo::Round(0), workspace: None, force: true },
+        Control::Plan { mode: PlanMode::Enter },
+        Control::Plan { mode: PlanMode::Exit },
         Control::Dismiss,
         Control::Retry,
     ]);
@@ -147,6 +157,11 @@ impl World {
             Move::Fail(which) => self.next_owed(which).and_then(|owed| self.failure(owed)),
             Move::Proceed { well, edits } => self.proceed(well, edits),
             Move::Call(which, call) => pane(which).map(|pane| Event::Call(pane, call)),
+            Move::LeadCalls(call) => self.pane(Role::Lead).map(|pane| Event::Call(pane, call)),
+            Move::LeadSignals(signal) => {
+                let open = self.pane(Role::Lead).filter(|pane| self.programs.contains_key(pane));
+                open.map(|pane| Event::Signal(pane, signal))
+            }
             Move::Signal(which, signal) => pane(which).map(|pane| Event::Signal(pane, signal)),
             Move::Attempt(which) => {
                 pane(which).map(|pane| attempt(pane, Intent::Edit(vec!["/etc/motd".into()])))
@@ -154,8 +169,8 @@ impl World {
             Move::RunTests(which) => {
                 pane(which).map(|pane| attempt(pane, Intent::Command("make test".to_owned())))
             }
-            Move::Edit(name) => return self.files.edit(name),
-            Move::LoseWorktree => return self.files.lose(),
+            Move::Edit(name) => return self.files_in(self.view().work.number).edit(name),
+            Move::LoseWorktree => return self.files_in(self.view().work.number).lose(),
             Move::Control(control) => Some(Event::Control(self.run, control)),
             Move::Help => return self.help(),
             Move::Show(shown) => Some(Event::Shown(shown)),
@@ -194,18 +209,20 @@ impl World {
 
     fn proceed(&mut self, well: bool, edits: bool) -> Option<Event> {
         let view = self.view();
-        let pane =
-            view.panes.iter().find(|pane| pane.working && self.programs.contains_key(&pane.id))?;
+        let working =
+            view.panes.iter().filter(|it| it.working && self.programs.contains_key(&it.id));
+        let pane = working.min_by_key(|pane| pane.role == PaneRole::Lead)?;
         let outcome = match pane.role {
             _ if pane.cli.is_none() => {
                 let exit = Exit { code: Some(i32::from(!well)), tail: "Output".to_owned() };
                 return Some(Event::Signal(pane.id, Signal::Exited(exit)));
             }
+            PaneRole::Lead => return Some(self.lead_proceeds(&view, pane.id)),
             PaneRole::Reviewer if well => ReportOutcome::Approved,
             PaneRole::Reviewer => ReportOutcome::RequestChanges,
             role => {
                 if edits && role != PaneRole::Planner {
-                    self.files.edit("src/login.rs");
+                    self.files_of(pane.id).edit("src/login.rs");
                 }
                 ReportOutcome::Done
             }
@@ -220,13 +237,20 @@ impl World {
         }
         if view.hold.as_ref().is_some_and(|hold| hold.reason == HoldReason::CannotOpen) {
             // A workflow's steps wait for a place by themselves.
-            if view.steps.is_empty() {
+            if view.steps.is_empty() && view.lead.is_none() {
                 let _ = self.control(Control::Close { pane: None });
             }
             self.wait(Span::minutes(60));
         }
         let control = match view.requests.first() {
             _ if view.controls.contains(&ControlKind::Resume) => Control::Resume { agent: None },
+            _ if view.planning && view.lead.iter().all(|lead| lead.proposal.is_none()) => {
+                Control::Plan { mode: PlanMode::Exit }
+            }
+            _ if let Some(request) = view.lead.as_ref().and_then(|lead| lead.proposal) => {
+                Control::Approve { request: Some(request), fresh: false }
+            }
+            _ if view.needs_you.iter().any(|notice| notice.reason.is_none()) => Control::Dismiss,
             Some(request) => Control::Approve { request: Some(request.id), fresh: false },
             None => {
                 for pane in view.panes.iter().filter(|pane| pane.asking) {
@@ -239,8 +263,11 @@ impl World {
     }
 
     /// Stops all faults: the host, the agents and the person each do their part, for at most 100
-    /// rounds. Any run should end well before that.
+    /// rounds. Any run should end well before that, as nobody shows an idle lead any more.
     pub fn cooperate(&mut self) {
+        if self.view().lead.is_some() {
+            let _ = self.send(Event::Shown(false));
+        }
         for _ in 0..100 {
             self.settle();
             self.wait(Span::seconds(2));

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::invariants::Watch;
 use super::{Files, Violation};
 use crate::{
-    Action, Control, DeliveryId, ErrandId, Event, Exit, Group, GroupId, GroupSpec, Notice, Outcome,
-    PaneId, Process, Program, Record, RecordKey, Refusal, Reply, Report, ReportOutcome, Role,
-    Rounds, RunId, RunView, Signal, Span, StepsSpec, Timestamp, ToolCall, WorkOrder, WorkflowSpec,
+    Action, Control, DeliveryId, DescribeSpec, ErrandId, Event, Exit, Group, GroupId, GroupSpec,
+    Notice, Outcome, PaneId, Process, Program, Record, RecordKey, Refusal, Reply, Report,
+    ReportOutcome, Role, Rounds, RunId, RunView, Signal, Span, StepsSpec, Timestamp, ToolCall,
+    WorkOrder, WorkflowSpec,
 };
 
 pub(super) const DOCUMENTS: &str = "/data/runs";
@@ -48,6 +49,8 @@ impl Owed {
 pub struct World {
     /// The workspace, for agents to edit.
     pub files: Files,
+    /// The worktrees of a lead's helpers, by number.
+    pub(super) worktrees: BTreeMap<u32, Files>,
     pub(super) group: Group,
     pub(super) run: RunId,
     pub(super) now: Timestamp,
@@ -74,10 +77,17 @@ impl World {
         Self::begin(group, watch, Event::StartWorkflow(Box::new(workflow)))
     }
 
+    /// The same for a lead. No frontend shows it yet.
+    pub fn start_describe(group: GroupSpec, lead: DescribeSpec) -> Self {
+        let watch = Watch::new(&group, lead.bounds, lead.rounds);
+        Self::begin(group, watch, Event::StartDescribe(Box::new(lead)))
+    }
+
     fn begin(group: GroupSpec, watch: Watch, start: Event) -> Self {
         let id = GroupId(0x0abc_1234);
         let mut world = Self {
             files: Files::default(),
+            worktrees: BTreeMap::new(),
             watch,
             group: Group::new(id, group, DOCUMENTS.into()),
             run: RunId { group: id, number: 1 },
@@ -95,6 +105,22 @@ impl World {
     /// The group.
     pub fn group(&self) -> &Group {
         &self.group
+    }
+
+    /// The workspace that a pane was last opened in, for its agent to edit.
+    pub fn files_of(&mut self, pane: PaneId) -> &mut Files {
+        let dir = self.actions().rev().find_map(|action| match action {
+            Action::Open(launch) if launch.pane == pane => Some(&launch.workspace.dir),
+            _ => None,
+        });
+        let all = self.view().workspaces;
+        let own = all.iter().find(|it| it.work.workspace.as_ref().map(|it| &it.dir) == dir);
+        self.files_in(own.map_or(0, |it| it.work.number))
+    }
+
+    /// The workspace with this number.
+    pub fn files_in(&mut self, number: u32) -> &mut Files {
+        if number == 0 { &mut self.files } else { self.worktrees.entry(number).or_default() }
     }
 
     /// The world's time.
@@ -242,7 +268,8 @@ impl World {
             Owed::Delivered(pane, delivery) => Event::Signal(pane, Signal::Delivered(delivery)),
             Owed::Exited(pane) => Event::Signal(pane, Signal::Exited(Exit::default())),
             Owed::Job(order) => {
-                Event::Worked(order.run, order.id, Box::new(self.files.work(&order)))
+                let result = self.files_in(order.workspace.number).work(&order);
+                Event::Worked(order.run, order.id, Box::new(result))
             }
             Owed::Errand(errand) => Event::ErrandDone(errand),
         };

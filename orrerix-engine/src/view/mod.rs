@@ -203,7 +203,7 @@ pub struct RequestView {
     pub id: RequestId,
     /// The pane whose tool call it is.
     pub pane: Option<PaneId>,
-    /// The step whose gate it is.
+    /// The step whose gate it is, or the step or helper that asks.
     pub step: Option<String>,
     /// The question.
     pub text: String,
@@ -328,6 +328,25 @@ impl RunView {
         self.turn_to(which.clone());
         self.workspaces.clear();
         self
+    }
+
+    /// The run [in](Self::in_workspace) each of its workspaces. A lead may have none.
+    pub fn into_each_workspace(mut self) -> Vec<Self> {
+        if self.kind != RunKind::Describe {
+            return vec![self];
+        }
+        let all = std::mem::take(&mut self.workspaces);
+        all.iter().map(|workspace| self.clone().in_workspace(workspace)).collect()
+    }
+
+    /// The content that was approved or done, which is what can be applied. Of a lead's helpers,
+    /// that is work which has been reported, has passed the checks and has not changed since.
+    pub fn finished_work(&self) -> Option<&TreeId> {
+        let finished = match self.kind {
+            RunKind::Describe => self.work.commit.is_some(),
+            RunKind::Steps | RunKind::Workflow => self.state.has_succeeded(),
+        };
+        self.work.rounds.last().filter(|_| finished)
     }
 
     pub(crate) fn turn_to(&mut self, WorkspaceView { base, checks, review, work }: WorkspaceView) {

@@ -143,7 +143,6 @@ fn whole(value: &Value) -> Option<NonZeroU64> {
 /// Where a key belongs, if it is a natural one to try in the wrong place.
 fn misplaced(key: &str) -> Option<&'static str> {
     Some(match key {
-        "work_item_id" => "it needs a checklist, and a workflow run has none, so remove it",
         "model" | "reasoning_effort" | "cli" => {
             "set it on a profile under [agent.subagent_profiles.NAME] in your settings, and name \
              that profile as the step's `agent`"

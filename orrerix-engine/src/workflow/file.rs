@@ -122,6 +122,10 @@ struct FileStep<'a> {
     /// and a `$ref` must point inside it.
     #[serde(skip_serializing_if = "Option::is_none")]
     result_schema: Option<&'a ResultSchema>,
+    /// When a lead runs the workflow: the item of its checklist that the step completes or blocks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("type" = ["string", "integer"]))]
+    work_item_id: Option<&'a str>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -158,6 +162,7 @@ impl<'a> FileStep<'a> {
             timeout_secs: step.timeout.map(seconds),
             retry: (step.max_attempts != DEFAULT_ATTEMPTS).then_some(retry),
             result_schema: step.result_schema.as_ref(),
+            work_item_id: step.work_item_id.as_deref(),
         }
     }
 }

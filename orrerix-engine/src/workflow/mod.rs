@@ -130,6 +130,8 @@ pub struct WorkflowStep {
     pub max_attempts: NonZeroU32,
     /// The shape that its answer must have.
     pub result_schema: Option<ResultSchema>,
+    /// The item of a lead's checklist that its result completes or blocks.
+    pub work_item_id: Option<String>,
 }
 
 /// A workflow with at least one step, unique ids and no cycle. It is valid by construction, also
@@ -175,7 +177,7 @@ impl Workflow {
     }
 
     /// A workflow called `inline`, from a list of steps that an agent passes. Take its steps
-    /// [as written](Self::as_written), and look for an [unknown profile](Self::unknown_profile).
+    /// [as written](Self::as_written). Their profiles are not checked.
     ///
     /// # Errors
     /// If a step is invalid, or would run a command.
@@ -220,15 +222,6 @@ impl Workflow {
             StepWork::Command(command) => Some(command),
             StepWork::Agent { .. } => None,
         })
-    }
-
-    /// The first profile of a step that is neither built in nor `known`.
-    pub fn unknown_profile(&self, known: impl Fn(&str) -> bool) -> Option<&str> {
-        let mut profiles = self.steps.iter().filter_map(|step| match &step.work {
-            StepWork::Agent { profile, .. } => Some(profile.as_str()),
-            StepWork::Command(_) => None,
-        });
-        profiles.find(|profile| !BUILT_IN_PROFILES.contains(profile) && !known(profile))
     }
 
     /// Its steps with nothing substituted.

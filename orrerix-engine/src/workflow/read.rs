@@ -29,6 +29,7 @@ const STEP_KEYS: &[&str] = &[
     "timeout_secs",
     "retry",
     "result_schema",
+    "work_item_id",
 ];
 
 /// A hint compares a name with every step's, so only the first problems get one.
@@ -179,6 +180,7 @@ impl Reader<'_> {
             let result_schema = table
                 .get("result_schema")
                 .and_then(|field| ResultSchema::read(&field, &mut self.problems));
+            let work_item_id = table.get("work_item_id").and_then(|it| self.problems.text(&it));
             let (id, work) = (id?, work?);
             Some(WorkflowStep {
                 id,
@@ -190,6 +192,7 @@ impl Reader<'_> {
                 timeout,
                 max_attempts,
                 result_schema,
+                work_item_id,
             })
         });
         Some(steps.collect())

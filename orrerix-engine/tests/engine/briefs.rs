@@ -39,7 +39,7 @@ fn briefs_in_a_repository() {
     run.report(Worker, Done, "It is back.").unwrap();
     run.end_command(0, "");
     run.control(Control::Hand { to: HandTo::Worker }).unwrap();
-    for role in Role::ALL {
+    for role in &[Planner, Worker, Reviewer] {
         assert_snapshot!(format!("{role}_in_a_repository"), all_texts(&run, *role));
     }
 }
@@ -63,7 +63,7 @@ fn standing_instructions_and_tools() {
     let mut run = start(json!({ "plan": true }));
     run.report(Planner, Done, "A plan.").unwrap();
     run.work("");
-    for role in Role::ALL {
+    for role in &[Planner, Worker, Reviewer] {
         let mut tools = serde_json::to_value(ToolSpec::of((*role).into())).unwrap();
         tools.sort_all_objects();
         let instructions = run.launches(*role)[0].instructions.clone();

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-const RESTORE: Control = Control::Restore { to: RestoreTo::Work, force: false };
+const RESTORE: Control = Control::Restore { to: RestoreTo::Work, workspace: None, force: false };
 
 #[test]
 fn a_failed_check_costs_no_round_and_the_third_in_a_row_holds() {
@@ -142,10 +142,12 @@ fn restoring_in_a_plain_folder_must_be_forced() {
     let before = run.files.tree();
     run.work("Done.");
     assert_has(&run.control(RESTORE).unwrap_err().to_string(), "your own folder");
-    let missing =
-        run.control(Control::Restore { to: RestoreTo::Round(2), force: true }).unwrap_err();
+    let missing = run
+        .control(Control::Restore { to: RestoreTo::Round(2), workspace: None, force: true })
+        .unwrap_err();
     assert_has(&missing.to_string(), "rounds 1 to 1");
-    run.control(Control::Restore { to: RestoreTo::Round(0), force: true }).unwrap();
+    run.control(Control::Restore { to: RestoreTo::Round(0), workspace: None, force: true })
+        .unwrap();
     assert_eq!(run.files.tree(), before);
 }
 

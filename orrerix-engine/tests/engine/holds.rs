@@ -150,7 +150,7 @@ fn the_limit_on_spawns_holds_until_the_hour_has_passed() {
     let mut run = start(json!({ "max_spawns_per_hour": 1 }));
     run.wait(Span::minutes(20));
     run.work("Done.");
-    assert_has(&run.held_on(CannotOpen), "resume in 40m");
+    assert_has(&run.held_on(CannotOpen), "room in 40m");
     run.wait(Span::minutes(40));
     run.resume();
     assert!(run.is_open(Reviewer));

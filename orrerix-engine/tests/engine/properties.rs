@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use orrerix_engine::testing::{Move, World, moves, specs, workflows};
+use orrerix_engine::testing::{Move, World, lead_moves, leads, moves, specs, workflows};
 use orrerix_engine::{Event, Group, HoldReason, Record, RunState, Timestamp};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
@@ -20,10 +20,10 @@ fn config() -> ProptestConfig {
 fn holds_and_ends(mut world: World, moves: Vec<Move>) -> Result<(), TestCaseError> {
     moves.into_iter().for_each(|one| world.play(one));
     world.cooperate();
-    let last: Vec<_> =
-        world.history().iter().rev().take(12).rev().map(|step| &step.event).collect();
-    prop_assert_eq!(world.violation(), None, "after {:?}", last);
-    prop_assert!(world.view().state.has_ended(), "{:?} after {:?}", world.view().hold, last);
+    let last = world.history().iter().rev().take(14).rev();
+    let last: String = last.map(|step| format!("\n{:?}", step.event)).collect();
+    prop_assert_eq!(world.violation(), None, "{} after {}", world.view().chip, last);
+    prop_assert!(world.view().state.has_ended(), "{:?} after {}", world.view().hold, last);
     Ok(())
 }
 
@@ -44,6 +44,14 @@ proptest! {
         moves in moves(0..60),
     ) {
         holds_and_ends(World::start_workflow(group, workflow), moves)?;
+    }
+
+    #[test]
+    fn leads_keep_their_limits_through_plan_mode_and_workflows_and_end_once_the_faults_stop(
+        (group, lead) in leads(),
+        moves in lead_moves(0..80),
+    ) {
+        holds_and_ends(World::start_describe(group, lead), moves)?;
     }
 
     #[test]
@@ -89,11 +97,13 @@ fn random_histories_reach_every_state_and_every_hold() {
     let mut states: BTreeSet<_> = RunState::ALL.iter().collect();
     let mut holds: BTreeSet<_> = HoldReason::ALL.iter().collect();
     for round in 0..3_000 {
-        let (steps, workflow, moves) =
-            (specs(), workflows(), moves(40..80)).new_tree(&mut runner).unwrap().current();
-        let mut world = match round % 3 {
-            0 => World::start_workflow(workflow.0, workflow.1),
-            _ => World::start(steps.0, steps.1),
+        let runs = (specs(), workflows(), leads(), moves(40..80), lead_moves(40..80));
+        let (steps, workflow, lead, moves, lead_moves) =
+            runs.new_tree(&mut runner).unwrap().current();
+        let (mut world, moves) = match round % 4 {
+            0 => (World::start_workflow(workflow.0, workflow.1), moves),
+            1 => (World::start_describe(lead.0, lead.1), lead_moves),
+            _ => (World::start(steps.0, steps.1), moves),
         };
         for one in moves {
             world.play(one);

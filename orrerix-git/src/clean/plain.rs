@@ -7,7 +7,7 @@ use orrerix_engine::{RunView, TreeId};
 use super::{Kept, Reason, Remains, Removed, drop_snapshots, keep};
 use crate::error::{About, Result, shell_word};
 use crate::files::{disk_usage, make_parent, remove_all};
-use crate::history::{base_of, finished, last_snapshot};
+use crate::history::{base_of, last_snapshot};
 use crate::merge::holds;
 use crate::plain::PlainFolder;
 
@@ -34,7 +34,7 @@ impl Remains for Snapshots<'_> {
     fn reason(&self) -> Result<Option<Reason>> {
         let Ok((_, base)) = base_of(self.view) else { return Ok(None) };
         let content = self.content()?;
-        Ok(match (finished(self.view), &content) {
+        Ok(match (last_snapshot(self.view).filter(|_| self.view.state.has_succeeded()), &content) {
             (Some(work), Some(content)) if holds(&self.folder.repo()?, content, base, work)? => {
                 None
             }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use orrerix_engine::{Base, CommitId, RunView, TreeId};
+use orrerix_engine::{Base, CommitId, RunKind, RunView, TreeId};
 
 use super::{Kept, Reason, Remains, Removed, drop_snapshots, keep, kept_name};
 use crate::claim::{self, Claim, Stage, lock_repository};
@@ -69,7 +69,12 @@ impl<'a> Worktree<'a> {
         }
         // What set-up made of the base is no work either.
         let base = project.tree_of(&self.base.commit)?;
-        let start = self.view.work.start.as_ref().filter(|_| self.view.id.number == 1);
+        let start = self
+            .view
+            .work
+            .start
+            .as_ref()
+            .filter(|_| self.view.id.number == 1 || self.view.kind == RunKind::Describe);
         let is_work = |tree: &&TreeId| **tree != base && Some(*tree) != start;
         // If the files are gone or have been reverted, only the last snapshot has the work.
         let on_disk = content.filter(is_work);

@@ -3,17 +3,17 @@
 
 use std::sync::Arc;
 
-use super::judge::paths;
-use super::{Assignment, Saving, Stage, Steps};
+use super::{Assignment, Stage, Steps};
 use crate::core::{Answer, Cx, Said, Trouble, TurnEnd};
 use crate::flow::Conduct;
-use crate::flow::brief::{INLINE, write_if_long};
+use crate::flow::brief::{INLINE, plan_question, write_if_long};
+use crate::flow::dossier::paths;
 use crate::text::quote;
 use crate::{HoldReason, ReportOutcome, RunState, Workspace};
 
 impl Steps {
     pub(super) fn step(&mut self, cx: &mut Cx<'_>) -> Option<()> {
-        let workspace = self.bench.ready(cx)?;
+        let workspace = self.dossier.bench.ready(cx)?;
         cx.enter(self.position(cx.core));
         self.progress.stage = match self.progress.stage.clone() {
             Stage::Baseline => self.baseline(cx)?,
@@ -24,7 +24,6 @@ impl Steps {
             Stage::AfterWork(finished) => self.after_work(cx, finished)?,
             Stage::Unchanged => self.unchanged(cx, &workspace)?,
             Stage::Check(index) => self.check(cx, &workspace, index)?,
-            Stage::AfterChecks => self.after_checks(cx)?,
             Stage::Review if self.progress.rested => self.after_rest(cx)?,
             Stage::Review => Stage::AfterReview(self.turn(cx, &workspace)?),
             Stage::AfterReview(said) => self.after_review(cx, &said)?,
@@ -39,10 +38,10 @@ impl Steps {
         let notes = self.progress.notes.count();
         let seat = self.seat_mut(role)?;
         let pane = *seat.pane.get_or_insert_with(|| {
-            if let Some(words) = seat.instructions {
+            if let Some(words) = seat.casting.instructions {
                 write_if_long(cx, format!("{role}-instructions.md"), words, INLINE);
             }
-            cx.add_agent(workspace, role, seat.agent.clone(), seat.inherited.take())
+            cx.add_agent(workspace, role, seat.casting.agent.clone(), seat.inherited.take())
         });
         let mut briefed = false;
         let end = cx.turn(pane, |core, reader| {
@@ -77,12 +76,7 @@ impl Steps {
     }
 
     fn baseline(&mut self, cx: &mut Cx<'_>) -> Option<Stage> {
-        let fresh = self.bench.recipe.setup.is_empty() && self.earlier_tasks.is_empty();
-        self.progress.start = if fresh && self.planner.is_none() {
-            self.bench.workspace.as_ref()?.base_tree.clone()
-        } else {
-            self.bench.snapshot(cx, &mut self.progress.job, None)?.map(|snapshot| snapshot.tree)
-        };
+        self.dossier.begin(cx, self.earlier_tasks.is_empty() && self.planner.is_none())?;
         for (number, task) in (1..).zip(&self.earlier_tasks) {
             write_if_long(cx, format!("earlier-task-{number}.md"), *task, INLINE);
         }
@@ -106,8 +100,11 @@ impl Steps {
     fn after_plan(&mut self, cx: &mut Cx<'_>, workspace: &Workspace) -> Option<Stage> {
         // In a plain folder the person may be writing too, so a change would prove nothing.
         if workspace.branch.is_some()
-            && let Some(after) =
-                self.bench.snapshot(cx, &mut self.progress.job, self.progress.start.as_ref())?
+            && let Some(after) = self.dossier.bench.snapshot(
+                cx,
+                &mut self.dossier.job,
+                self.dossier.start.as_ref(),
+            )?
             && !after.since_previous.is_empty()
         {
             let detail = format!(
@@ -122,13 +119,9 @@ impl Steps {
 
     fn plan_gate(&mut self, cx: &mut Cx<'_>) -> Option<Stage> {
         let plan = self.progress.plan?;
-        let answer = cx.gate(&mut self.progress.gate, "plan", |cx| {
-            let path = cx.core.documents_of(cx.run.id).join("plan.md");
-            let words = quote(cx.core.text(plan));
-            format!("Start the work on this plan? It is in {}\n\n{words}", path.display())
-        })?;
+        let answer = cx.gate(&mut self.progress.gate, "plan", |cx| plan_question(cx, plan))?;
         // The person may have taken days over it.
-        self.bench.doubt();
+        self.dossier.bench.doubt();
         let Answer::Rejected { why } = answer else { return Some(Stage::Work(Assignment::Task)) };
         self.progress.plans_rejected += 1;
         cx.write(format!("plan-rejected-{}.md", self.progress.plans_rejected), plan);
@@ -142,7 +135,7 @@ impl Steps {
         workspace: &Arc<Workspace>,
         assignment: Assignment,
     ) -> Option<Stage> {
-        self.progress.saving = Saving::Unsaved;
+        self.dossier.is_written_to();
         self.progress.handed_over = false;
         let said = self.turn(cx, workspace)?;
         let progress = &mut self.progress;
@@ -157,8 +150,7 @@ impl Steps {
 
     fn seal(&mut self, cx: &mut Cx<'_>) -> Option<Stage> {
         let state = if self.reviewer.is_some() { RunState::Approved } else { RunState::Done };
-        let tree = self.work().cloned();
-        self.bench.seal(cx, &mut self.progress.job, tree)?;
+        self.dossier.seal(cx, cx.run.task)?;
         cx.end(state, None);
         None
     }

@@ -3,8 +3,8 @@
 use super::{Assignment, Stage, Steps};
 use crate::core::{Briefing, Core};
 use crate::flow::brief::Brief;
+use crate::flow::dossier::{REVIEW_OUTCOMES, work_outcomes};
 use crate::id::TextId;
-use crate::text::list;
 use crate::{Role, RunId, Workspace};
 
 /// One brief of one run, being written.
@@ -82,7 +82,7 @@ impl Writer<'_> {
     }
 
     fn work(&mut self, assignment: Assignment) -> &'static str {
-        let progress = &self.steps.progress;
+        let dossier = &self.steps.dossier;
         let from_scratch = self.reader.fresh || self.reader.again || assignment == Assignment::Task;
         if from_scratch {
             self.task_and_plan();
@@ -90,46 +90,14 @@ impl Writer<'_> {
         if from_scratch || assignment == Assignment::Findings {
             self.findings("The reviewer's findings");
         }
-        if assignment == Assignment::Findings && !progress.leftovers.is_empty() {
-            self.brief.paragraph(format_args!(
-                "The review left these new files. Remove any that do not belong to the work: {}",
-                progress.leftovers
-            ));
+        if assignment == Assignment::Findings {
+            dossier.tell_leftovers(&mut self.brief);
         }
-        if let Some(failure) = &progress.failed_check {
-            self.brief.heading("The check that failed");
-            self.brief.paragraph(format_args!("`{}` {}.", failure.line, failure.how));
-            self.brief.quote("The end of its output", "check.log", self.core.text(failure.output));
-        }
+        dossier.tell_failure(self.core, &mut self.brief);
         if from_scratch {
-            self.place_of_work();
+            dossier.tell_place(&mut self.brief);
         }
-        if self.workspace.branch.is_some() {
-            "Use the outcome `done`, with a summary of what you changed and ran, or `blocked`. If \
-             you opened a pull request, name it in `pull_request`."
-        } else {
-            "Use the outcome `done`, with a summary that names the files you changed, or `blocked`."
-        }
-    }
-
-    fn place_of_work(&mut self) {
-        let dir = &self.workspace.dir;
-        self.brief.heading("Where");
-        match &self.workspace.branch {
-            Some(branch) => self.brief.paragraph(format_args!(
-                "Work only in {dir}, a git worktree on the branch {branch}, and stay on that \
-                 branch. You may commit; what you leave uncommitted counts as work too."
-            )),
-            None => self.brief.paragraph(format_args!(
-                "Change the files in {dir} in place. It is a plain folder, not a git repository: \
-                 there is no branch, no commit and no pull request."
-            )),
-        }
-        let checks = &self.steps.bench.recipe.checks;
-        if !checks.is_empty() {
-            let checks = list(checks.iter().map(|check| format!("`{check}`")));
-            self.brief.paragraph(format_args!("After your report, these must pass: {checks}"));
-        }
+        work_outcomes(self.workspace)
     }
 
     fn review(&mut self) -> &'static str {
@@ -147,64 +115,14 @@ impl Writer<'_> {
                 self.brief.paragraph("There is none: the person sent the work to you unfinished.");
             }
         }
-        self.work_to_review();
+        self.steps.dossier.tell_work(&mut self.brief);
         if let Some(pull_request) = &progress.pull_request {
             self.brief.paragraph(format_args!(
                 "The worker opened the pull request {pull_request} for it. Post your review there \
                  too, as a comment, before you report."
             ));
         }
-        "Use the outcome `approved`; or `request-changes`, with every finding in the summary; or \
-         `blocked`."
-    }
-
-    fn work_to_review(&mut self) {
-        let (steps, brief) = (self.steps, &mut self.brief);
-        let (progress, survey) = (&steps.progress, &steps.progress.survey);
-        let base = self.core.spec.project.base.as_ref();
-        brief.heading("The work");
-        match base.zip(steps.work()) {
-            Some((base, tree)) => brief.paragraph(format_args!(
-                "It is in {}, committed or not. This shows all of it, new files too: \
-                 `git diff {} {tree}`",
-                self.workspace.dir, base.commit
-            )),
-            None => brief.paragraph(format_args!(
-                "It is in {}, a plain folder with no git and no diff. Read the files there.",
-                self.workspace.dir
-            )),
-        }
-        match survey.stat {
-            Some(stat) if stat.files > 0 => {
-                brief.paragraph(format_args!("It changes {stat}: {}", survey.files));
-            }
-            Some(_) => brief.paragraph("It changes no file."),
-            None => {}
-        }
-        if let Some((before, now)) = progress.after_review.as_ref().zip(steps.work()) {
-            if survey.since_review.is_empty() {
-                brief.paragraph("Nothing has changed since the last review.");
-            } else {
-                brief.paragraph(format_args!("Since the last review: {}", survey.since_review));
-                base.iter()
-                    .for_each(|_| brief.paragraph(format_args!("See `git diff {before} {now}`")));
-            }
-        }
-        if progress.checked.is_some() {
-            let checks = list(steps.bench.recipe.checks.iter().map(|check| format!("`{check}`")));
-            brief.paragraph(format_args!(
-                "orrerix ran these checks on it, and they passed: {checks}"
-            ));
-        } else {
-            brief.paragraph("No checks were run on it.");
-        }
-        if !survey.tests_touched.is_empty() {
-            brief.paragraph(format_args!(
-                "It changes or deletes these tests or check scripts. Make sure that none was \
-                 weakened: {}",
-                survey.tests_touched
-            ));
-        }
+        REVIEW_OUTCOMES
     }
 
     fn task_and_plan(&mut self) {
@@ -231,7 +149,7 @@ impl Writer<'_> {
     /// The step's added instructions, and the notes that this reader has not yet acted on.
     fn persons_words(&mut self, role: Role) {
         let Some(seat) = self.steps.seat(role) else { return };
-        if let Some(words) = seat.instructions {
+        if let Some(words) = seat.casting.instructions {
             let (title, document) =
                 ("The person's instructions", format!("{role}-instructions.md"));
             self.brief.quote_short(title, &document, self.core.text(words));

@@ -1,9 +1,9 @@
 //! What a person can do to a Steps run, and what the run does while it rests.
 
-use super::{Assignment, Saving, Stage, Steps};
-use crate::core::{Cx, Life};
+use super::{Assignment, Stage, Steps};
+use crate::core::Cx;
 use crate::flow::Conduct;
-use crate::{Fact, HandTo, JobId, Note, Refusal, ReportOutcome, RestoreTo, Role};
+use crate::{Fact, HandTo, Note, Refusal, ReportOutcome, Role};
 
 impl Steps {
     pub(super) fn add_note(&mut self, cx: &mut Cx<'_>, note: &Note) -> Result<(), Refusal> {
@@ -41,7 +41,7 @@ impl Steps {
         // A worker that finished while the run was held has handed the work over itself.
         if !(to == HandTo::Reviewer && reported.is_some_and(|turn| turn.has_finished())) {
             cx.take_turns_away();
-            cx.abandon(&mut self.progress.job);
+            cx.abandon(&mut self.dossier.job);
             self.progress.handed_over = to == HandTo::Reviewer;
             self.progress.stage = match to {
                 HandTo::Worker => Stage::Work(Assignment::SentBack),
@@ -59,23 +59,8 @@ impl Steps {
         Ok(())
     }
 
-    pub(super) fn order_restore(
-        &mut self,
-        cx: &mut Cx<'_>,
-        to: RestoreTo,
-        force: bool,
-    ) -> Result<JobId, Refusal> {
-        let progress = &self.progress;
-        if matches!(progress.saving, Saving::Ordered { .. }) {
-            return Err(Refusal::NotNow("the work is still being saved; try again".to_owned()));
-        }
-        let own = progress.own.clone().filter(|_| to == RestoreTo::Work && cx.run.ending.is_none());
-        let to = own.map_or(to, RestoreTo::Tree);
-        self.bench.restore(cx, to, force, progress.start.as_ref(), &progress.snapshots)
-    }
-
     pub(super) fn collect_restore(&mut self, cx: &mut Cx<'_>) {
-        if !self.bench.collect_restore(cx) {
+        if !self.dossier.bench.collect_restore(cx) {
             return;
         }
         let judging = !matches!(self.progress.stage, Stage::Baseline | Stage::Work(_));
@@ -87,44 +72,28 @@ impl Steps {
     /// What has been checked or reviewed so far may have been other content than is there now.
     pub(super) fn judge_anew(&mut self, cx: &mut Cx<'_>) {
         cx.take_turns_away();
-        cx.abandon(&mut self.progress.job);
-        self.progress.verdict.take_if(|verdict| verdict.outcome == ReportOutcome::Approved);
+        cx.abandon(&mut self.dossier.job);
+        self.dossier.verdict.take_if(|verdict| verdict.outcome == ReportOutcome::Approved);
         self.progress.stage = Stage::AfterWork(None);
     }
 
-    /// Whether the workspace is the flow's to use, with no restore or safekeeping under way.
+    /// Whether the workspace is the flow's to use.
     pub(super) fn is_at_hand(&mut self, cx: &mut Cx<'_>) -> bool {
         self.collect_save(cx);
-        !self.bench.is_restoring() && !matches!(self.progress.saving, Saving::Ordered { .. })
+        self.dossier.is_at_hand()
     }
 
     /// Takes a snapshot when the run comes to rest during the worker's turn, and another if the
     /// worker then reports or its pane closes.
     pub(super) fn save(&mut self, cx: &mut Cx<'_>) {
         self.collect_save(cx);
-        let due = match self.progress.saving {
-            Saving::Unsaved => true,
-            Saving::Partly => self.worker_has_stopped(cx),
-            Saving::NothingNew | Saving::Ordered { .. } => false,
-        };
-        let previous = self.progress.after_review.as_ref().or(self.progress.start.as_ref());
-        if due && let Some(job) = self.bench.save(cx, previous) {
-            self.progress.saving = Saving::Ordered { job, whole: self.worker_has_stopped(cx) };
-        }
-    }
-
-    fn worker_has_stopped(&self, cx: &Cx<'_>) -> bool {
-        self.worker.pane.is_none_or(|pane| {
-            let turn = cx.agent(pane).and_then(|agent| agent.turn.as_ref());
-            cx.life(pane) == Life::Closed || turn.is_some_and(|turn| turn.has_report())
-        })
+        let stopped = self.worker.pane.is_none_or(|pane| cx.has_stopped(pane));
+        self.dossier.save(cx, stopped);
     }
 
     fn collect_save(&mut self, cx: &mut Cx<'_>) {
-        let Saving::Ordered { job, whole } = self.progress.saving else { return };
-        let Some(snapshot) = self.bench.saved(cx, job) else { return };
-        self.progress.saving = if whole { Saving::NothingNew } else { Saving::Partly };
-        snapshot.into_iter().for_each(|snapshot| self.keep_work(snapshot));
-        self.progress.own = self.work().cloned();
+        if self.dossier.collect_save(cx) {
+            self.progress.own = self.dossier.work().cloned();
+        }
     }
 }

@@ -9,32 +9,30 @@
 //! | `Work` | the worker | `AfterWork` |
 //! | `AfterWork` | a snapshot | `Check`, or `Unchanged` |
 //! | `Unchanged` | a look at the person's checkout | held; then `Check` |
-//! | `Check` | each check | `AfterChecks`, or `Work` again |
-//! | `AfterChecks` | a snapshot, which is the tree to judge | `Review` or `Seal`; `Check` once more if files changed |
+//! | `Check` | each check, and a snapshot of what they leave | `Review` or `Seal`, or `Work` again |
 //! | `Review` | the reviewer | `AfterReview` |
 //! | `AfterReview` | a snapshot, to see that the work is unchanged | `Seal`, `Work`, or `AfterWork` |
 //! | `Seal` | a commit | approved, or done |
 
 mod advance;
 mod briefs;
-mod byproducts;
 mod controls;
 mod describe;
 mod judge;
-mod touched;
 
 use serde::{Deserialize, Serialize};
 
-use self::byproducts::Byproducts;
 use super::bench::Bench;
+use super::casting::Casting;
+use super::dossier::Dossier;
 use super::notes::Notes;
-use super::{Conduct, Flow};
-use crate::core::{Core, Cx, Failure, Said};
+use super::{Conduct, Flow, Restore};
+use crate::core::{Core, Cx, Said};
 use crate::id::TextId;
 use crate::text::slug;
 use crate::{
-    AgentSpec, DiffStat, FsPath, HandTo, JobId, Note, PaneId, Refusal, ReportOutcome, RequestId,
-    RestoreTo, Role, Rounds, RunState, RunView, SessionId, StepSpec, StepsSpec, TreeId,
+    AgentSpec, HandTo, JobId, Note, PaneId, Refusal, RequestId, RestoreTo, Role, Rounds, RunState,
+    RunView, SessionId, StepSpec, StepsSpec, TreeId,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,7 +42,7 @@ pub(crate) struct Steps {
     reviewer: Option<Seat>,
     approve_plan: bool,
     rounds: Rounds,
-    bench: Bench,
+    dossier: Dossier,
     /// The tasks of the runs that this one follows up, oldest first.
     earlier_tasks: Vec<TextId>,
     progress: Progress,
@@ -53,8 +51,7 @@ pub(crate) struct Steps {
 /// Who takes a step.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 struct Seat {
-    agent: AgentSpec,
-    instructions: Option<TextId>,
+    casting: Casting,
     pane: Option<PaneId>,
     /// The session that its pane starts from.
     inherited: Option<SessionId>,
@@ -67,10 +64,7 @@ struct Seat {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 struct Progress {
     stage: Stage,
-    /// What the stage waits for.
-    job: Option<JobId>,
     gate: Option<RequestId>,
-    check_pane: Option<PaneId>,
     /// Reviews that asked for changes: in all, and since the rounds were last granted.
     reviews: u32,
     rounds_used: u32,
@@ -82,36 +76,17 @@ struct Progress {
     reports: u32,
     answer: Option<TextId>,
     findings: Option<TextId>,
-    verdict: Option<Judgement>,
     pull_request: Option<String>,
     notes: Notes,
-    /// The content when the first turn began, and when the last review ended.
-    start: Option<TreeId>,
-    after_review: Option<TreeId>,
-    /// The worker's last snapshot in each round.
-    snapshots: Vec<TreeId>,
     /// The content as the worker last left it, before any check, reviewer or person.
     own: Option<TreeId>,
-    survey: Survey,
-    /// The new files that the last review left.
-    leftovers: String,
-    byproducts: Byproducts,
-    /// The tree on which all checks passed, and the last check to fail since.
-    checked: Option<Checked>,
-    failed_check: Option<Failure>,
-    check_failures: u32,
-    /// Whether the checks are running a second time, because files changed during the first.
-    checking_again: bool,
     /// Whether the run has rested since the tree under review was taken.
     rested: bool,
     empty_fixes: u32,
     /// Whether a person has let an empty diff go on.
     empty_waived: bool,
-    /// The submodules whose changes a person has been told that no snapshot holds.
-    unsaved: Vec<FsPath>,
     /// Whether the worker may still be writing, because a person took the turn from it.
     handed_over: bool,
-    saving: Saving,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,7 +104,6 @@ enum Stage {
     AfterWork(Option<Assignment>),
     Unchanged,
     Check(usize),
-    AfterChecks,
     Review,
     AfterReview(Said),
     Seal,
@@ -145,51 +119,10 @@ enum Assignment {
     SentBack,
 }
 
-/// A verdict that stood.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-struct Judgement {
-    outcome: ReportOutcome,
-    summary: TextId,
-    tree: Option<TreeId>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-struct Checked {
-    tree: Option<TreeId>,
-}
-
-/// What a brief says of the worker's last snapshot. The lists are short and ready to read.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-struct Survey {
-    stat: Option<DiffStat>,
-    files: String,
-    since_review: String,
-    tests_touched: String,
-}
-
-/// The snapshot that keeps a turn's work safe when the run comes to rest in the middle of it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Saving {
-    #[default]
-    NothingNew,
-    /// The worker has been at work since the last snapshot.
-    Unsaved,
-    Ordered {
-        job: JobId,
-        /// Whether the worker could write no more by then.
-        whole: bool,
-    },
-    /// It was taken while the worker could still write.
-    Partly,
-}
-
 impl Seat {
-    fn new(core: &mut Core, step: StepSpec) -> Self {
-        let instructions = Some(step.instructions).filter(|words| !words.trim().is_empty());
+    fn new(core: &mut Core, role: Role, step: StepSpec) -> Self {
         Self {
-            agent: step.agent,
-            instructions: instructions.map(|words| core.keep_text(&words)),
+            casting: Casting::new(core, role, step.agent, &step.instructions),
             pane: None,
             inherited: None,
             notes_given: 0,
@@ -208,12 +141,16 @@ impl Seat {
 impl Steps {
     pub(crate) fn new(core: &mut Core, spec: StepsSpec) -> Self {
         Self {
-            planner: spec.plan.map(|step| Seat::new(core, step)),
-            worker: Seat::new(core, spec.work),
-            reviewer: spec.review.map(|step| Seat::new(core, step)),
+            planner: spec.plan.map(|step| Seat::new(core, Role::Planner, step)),
+            worker: Seat::new(core, Role::Worker, spec.work),
+            reviewer: spec.review.map(|step| Seat::new(core, Role::Reviewer, step)),
             approve_plan: spec.approve_plan,
             rounds: spec.rounds,
-            bench: Bench::new(slug(spec.task.as_str()), spec.recipe),
+            dossier: Dossier::new(Bench::new(
+                slug(spec.task.as_str()),
+                core.own_site(),
+                spec.recipe,
+            )),
             earlier_tasks: Vec::new(),
             progress: Progress::default(),
         }
@@ -251,19 +188,15 @@ impl Steps {
     fn round(&self) -> u32 {
         self.progress.rounds_used.saturating_add(1).min(self.rounds.get())
     }
-
-    /// The last snapshot of the work, which is what is checked, reviewed and committed.
-    fn work(&self) -> Option<&TreeId> {
-        self.progress.snapshots.last()
-    }
 }
 
 impl Conduct for Steps {
     fn advance(&mut self, cx: &mut Cx<'_>) {
         self.collect_restore(cx);
+        cx.wait_on_plan_mode(true);
         while cx.run.is_working(cx.core) && self.is_at_hand(cx) && self.step(cx).is_some() {}
         if cx.run.is_halted() || cx.run.asleep {
-            self.bench.collect(cx);
+            self.dossier.bench.collect(cx);
             self.save(cx);
         }
     }
@@ -272,9 +205,7 @@ impl Conduct for Steps {
         let state = match (self.role(), &self.progress.stage) {
             (Role::Planner, _) => RunState::Planning,
             (Role::Reviewer, _) => RunState::Reviewing,
-            (_, Stage::Check(_) | Stage::AfterChecks | Stage::Seal)
-                if !self.bench.recipe.checks.is_empty() =>
-            {
+            (_, Stage::Check(_) | Stage::Seal) if !self.dossier.bench.recipe.checks.is_empty() => {
                 RunState::Checking
             }
             _ if self.progress.fixing => RunState::Fixing,
@@ -288,10 +219,10 @@ impl Conduct for Steps {
     }
 
     fn resumed(&mut self, cx: &mut Cx<'_>, agent: Option<AgentSpec>) {
-        self.bench.doubt();
+        self.dossier.bench.doubt();
         // The person may have changed files while the run rested.
         match self.progress.stage {
-            Stage::Check(_) | Stage::AfterChecks => self.judge_anew(cx),
+            Stage::Check(_) => self.judge_anew(cx),
             Stage::Review => self.progress.rested = true,
             _ => {}
         }
@@ -300,16 +231,14 @@ impl Conduct for Steps {
         }
         if let Some((agent, seat)) = agent.zip(self.seat_mut(self.role())) {
             seat.inherited = None;
-            seat.agent = agent.clone();
+            seat.casting.agent = agent.clone();
             seat.pane.into_iter().for_each(|pane| cx.replace_agent(pane, agent.clone()));
         }
     }
 
-    fn restarted(&mut self) {
-        self.bench.restarted();
-        if matches!(self.progress.saving, Saving::Ordered { .. }) {
-            self.progress.saving = Saving::Unsaved;
-        }
+    fn restart(&mut self, cx: &mut Cx<'_>) {
+        cx.restart();
+        self.dossier.restarted();
     }
 
     fn note(&mut self, cx: &mut Cx<'_>, note: &Note) -> Result<(), Refusal> {
@@ -320,8 +249,10 @@ impl Conduct for Steps {
         self.hand_over(cx, to)
     }
 
-    fn restore(&mut self, cx: &mut Cx<'_>, to: RestoreTo, force: bool) -> Result<JobId, Refusal> {
-        self.order_restore(cx, to, force)
+    fn restore(&mut self, cx: &mut Cx<'_>, order: Restore) -> Result<JobId, Refusal> {
+        let own = self.progress.own.clone();
+        let own = own.filter(|_| order.to == RestoreTo::Work && cx.run.ending.is_none());
+        self.dossier.restore(cx, Restore { to: own.map_or(order.to, RestoreTo::Tree), ..order })
     }
 
     fn follow_up(&self, core: &Core, task: TextId) -> Result<Flow, Refusal> {
@@ -329,12 +260,11 @@ impl Conduct for Steps {
             planner: None,
             worker: self.worker.handed_on(core),
             reviewer: self.reviewer.as_ref().map(|seat| seat.handed_on(core)),
-            bench: self.bench.handed_on(),
+            dossier: self.dossier.handed_on(),
             progress: Progress::default(),
             ..self.clone()
         };
         next.progress.pull_request.clone_from(&self.progress.pull_request);
-        next.progress.byproducts.clone_from(&self.progress.byproducts);
         if self.progress.stage != Stage::Seal {
             // A run that was stopped has not yet done what these say.
             (next.progress.plan, next.progress.findings) =

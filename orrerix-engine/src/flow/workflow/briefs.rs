@@ -1,6 +1,6 @@
 //! What the agent of a step is told.
 
-use super::Runner;
+use super::Scheduler;
 use super::table::{Phase, Work};
 use crate::core::{Briefing, Core, Cx};
 use crate::flow::brief::{Brief, INLINE, write_if_long};
@@ -10,6 +10,9 @@ use crate::{RunId, Workspace};
 
 /// How many characters of other steps' answers one brief carries, shared evenly among them.
 const ANSWERS: usize = 100_000;
+
+/// How many steps a lead is told the outcome of.
+const OUTCOMES: usize = 50;
 
 fn room_for_each(steps: &[u32]) -> usize {
     INLINE.min(ANSWERS / steps.len().max(1))
@@ -22,7 +25,50 @@ fn answer_of(core: &Core, step: u32) -> Option<TextId> {
     }
 }
 
-impl Runner {
+fn write_long_answers(cx: &mut Cx<'_>, sources: &[u32]) {
+    for &source in sources {
+        if let Some(answer) = answer_of(cx.core, source) {
+            write_if_long(cx, format!("answer-{source}.md"), answer, room_for_each(sources));
+        }
+    }
+}
+
+fn tell_answers(core: &Core, brief: &mut Brief<'_>, sources: &[u32]) -> Option<()> {
+    for &source in sources {
+        let name = &core.steps.plan(source)?.name;
+        match core.steps.phase(source)? {
+            Phase::Failed(why) => {
+                brief.paragraph(format_args!("## The step `{name}` failed\n\n{why}"))
+            }
+            Phase::Skipped => brief.heading(&format!("The step `{name}` was skipped")),
+            _ => {
+                let answer = answer_of(core, source).map_or("", |answer| core.text(answer));
+                let (title, document) =
+                    (format!("The answer of the step `{name}`"), format!("answer-{source}.md"));
+                brief.quote_within(&title, &document, answer, room_for_each(sources));
+            }
+        }
+    }
+    Some(())
+}
+
+impl Scheduler {
+    /// Tells a lead how its workflow has come out: the answers of the steps that no other needs,
+    /// and why any step failed. Of a great many, it is told the first.
+    pub(in crate::flow) fn tell_outcome(&self, cx: &mut Cx<'_>, brief: &mut Brief<'_>) {
+        let telling = |step: &u32| match cx.core.steps.phase(*step) {
+            Some(Phase::Failed(_)) => true,
+            _ => cx.core.steps.plan(*step).is_some_and(|plan| plan.dependants.is_empty()),
+        };
+        let mut steps = self.root.steps.clone().filter(telling);
+        let (sources, more) = (steps.by_ref().take(OUTCOMES).collect::<Vec<_>>(), steps.count());
+        write_long_answers(cx, &sources);
+        tell_answers(cx.core, brief, &sources);
+        if more > 0 {
+            brief.paragraph(format_args!("{more} more are left out. `get_output` reads any step."));
+        }
+    }
+
     /// The steps whose answers a step is given: its inputs, and those of a workflow it has started.
     fn sources(&self, core: &Core, step: u32) -> Vec<u32> {
         let inputs =
@@ -39,15 +85,12 @@ impl Runner {
             return;
         };
         write_if_long(cx, format!("task-{step}.md"), task, INLINE);
-        if let Some(words) = self.profiles.get(&profile).and_then(|casting| casting.instructions) {
+        if let Some(words) =
+            self.repertoire.profiles.get(&profile).and_then(|casting| casting.instructions)
+        {
             write_if_long(cx, format!("instructions-{step}.md"), words, INLINE);
         }
-        let sources = self.sources(cx.core, step);
-        for &source in &sources {
-            if let Some(answer) = answer_of(cx.core, source) {
-                write_if_long(cx, format!("answer-{source}.md"), answer, room_for_each(&sources));
-            }
-        }
+        write_long_answers(cx, &self.sources(cx.core, step));
     }
 
     pub(super) fn brief(
@@ -83,25 +126,11 @@ impl Runner {
             ));
         }
         brief.quote_short("The task", &format!("task-{step}.md"), core.text(*task));
-        let sources = self.sources(core, step);
-        for &source in &sources {
-            let name = &core.steps.plan(source)?.name;
-            match core.steps.phase(source)? {
-                Phase::Failed(why) => {
-                    brief.paragraph(format_args!("## The step `{name}` failed\n\n{why}"))
-                }
-                Phase::Skipped => brief.heading(&format!("The step `{name}` was skipped")),
-                _ => {
-                    let answer = answer_of(core, source).map_or("", |answer| core.text(answer));
-                    let (title, document) =
-                        (format!("The answer of the step `{name}`"), format!("answer-{source}.md"));
-                    brief.quote_within(&title, &document, answer, room_for_each(&sources));
-                }
-            }
-        }
+        brief.item(core, plan.item.as_deref());
+        tell_answers(core, &mut brief, &self.sources(core, step))?;
         brief.heading("Where");
         brief.paragraph(format_args!("The project is in {}.", workspace.dir));
-        if let Some(words) = self.profiles.get(profile)?.instructions {
+        if let Some(words) = self.repertoire.profiles.get(profile)?.instructions {
             brief.quote_short(
                 "How to go about it",
                 &format!("instructions-{step}.md"),

@@ -1,34 +1,27 @@
-//! A workflow run's part of its view.
+//! A workflow's steps, as a frontend sees them.
 
-use super::Runner;
+use super::Scheduler;
 use super::table::Phase;
 use crate::core::Core;
-use crate::{ControlKind, RunKind, RunState, RunView, StepStatus, StepView};
+use crate::{StepStatus, StepView};
 
-impl Runner {
-    pub(super) fn fill_in(&self, core: &Core, view: &mut RunView) {
-        let ended = view.state.has_ended();
+impl Scheduler {
+    /// `ended` says whether their run has.
+    pub(in crate::flow) fn step_views<'a>(
+        &'a self,
+        core: &'a Core,
+        ended: bool,
+    ) -> impl Iterator<Item = StepView> {
         let steps = self.scopes().flat_map(|scope| scope.steps.clone());
-        view.kind = RunKind::Workflow;
-        view.rounds = Some(self.root.rounds);
-        view.steps = steps.filter_map(|step| self.step_view(core, step, ended)).collect();
-        let total = self.root.steps.len();
-        view.chip = match &view.hold {
-            Some(hold) => format!("workflow · held: {}", hold.reason),
-            None if ended => format!("workflow · {}", view.state),
-            None => format!("workflow {}/{total} · running", total - self.root.unfinished as usize),
-        };
-        self.bench.describe(view);
-        view.work.start = self.base().cloned();
-        view.work.rounds = self.work.latest.iter().map(|(tree, _)| tree.clone()).collect();
-        view.work.stat = self.work.latest.as_ref().map(|(_, stat)| *stat);
-        view.work.saving = self.work.saving.is_some();
-        if matches!(view.state, RunState::Failed | RunState::Stopped) {
-            view.controls.push(ControlKind::Retry);
-        }
+        steps.filter_map(move |step| self.step_view(core, step, ended))
     }
 
-    fn step_view(&self, core: &Core, step: u32, ended: bool) -> Option<StepView> {
+    pub(in crate::flow) fn step_view(
+        &self,
+        core: &Core,
+        step: u32,
+        ended: bool,
+    ) -> Option<StepView> {
         let (plan, state) = core.steps.plan(step).zip(core.steps.state(step))?;
         let (mut answer, mut error) = (None, None);
         let status = match &state.phase {

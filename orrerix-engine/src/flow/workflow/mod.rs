@@ -18,35 +18,29 @@ mod briefs;
 mod describe;
 mod nest;
 mod poll;
+mod runner;
 mod schedule;
 mod scope;
 mod table;
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use self::scope::Scope;
+pub(crate) use self::runner::Runner;
+use self::scope::{Origin, Scope};
 use self::table::Phase;
 pub(crate) use self::table::{StepPlan, StepState, StepTable};
-use super::bench::Bench;
+use super::casting::Repertoire;
 use super::notes::Notes;
-use super::{Conduct, Flow};
-use crate::core::{Core, Cx, Pace};
-use crate::id::TextId;
-use crate::text::slug;
-use crate::{
-    AgentSpec, DiffStat, JobId, Note, PaneId, Refusal, RestoreTo, Role, RunState, RunView,
-    RunWorkflow, Snapshot, TreeId, WorkflowSpec,
-};
+use crate::core::{Core, Cx};
+use crate::{Bound, Note, PaneId, Refusal, Span, Workflow, Workspace};
 
+/// One workflow under way, with those that its steps have started. Whoever has it gives it a
+/// workspace: a run of its own, or a lead.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Runner {
-    profiles: BTreeMap<String, Casting>,
-    /// The workflows that a step may start, as JSON.
-    library: TextId,
-    bench: Bench,
-    /// The run's own workflow, and then those that its steps have started.
+pub(super) struct Scheduler {
+    repertoire: Repertoire,
     root: Scope,
     nested: Vec<Scope>,
     /// The steps that are asked, running, resting or delegating. They are few.
@@ -54,175 +48,75 @@ pub(crate) struct Runner {
     notes: Notes,
     /// Whether a person has been told that a token budget cannot count some agent.
     flagged_usage: bool,
-    work: Saved,
+    /// Whether a step that may write has ended since this was last taken.
+    pub(super) wrote: bool,
 }
 
-/// A profile, as the run keeps it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-struct Casting {
-    role: Role,
-    agent: AgentSpec,
-    instructions: Option<TextId>,
-}
-
-/// The snapshots of a run. No step waits for one.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-struct Saved {
-    latest: Option<(TreeId, DiffStat)>,
-    /// Whether a step that may write has ended since the last was ordered.
-    due: bool,
-    saving: Option<JobId>,
-    /// Whether the run has been saved since it came to rest.
-    rested: bool,
-    /// Whether the last snapshot has been taken, and the job that the ending waits for.
-    closed: bool,
-    closing: Option<JobId>,
-}
-
-impl Runner {
-    pub(crate) fn new(core: &mut Core, spec: &WorkflowSpec) -> Self {
-        let parts = &spec.parts;
-        let cast = parts.profiles.iter().map(|(name, profile)| {
-            let words = Some(&profile.instructions).filter(|words| !words.trim().is_empty());
-            let instructions = words.map(|words| core.keep_text(words));
-            (
-                name.clone(),
-                Casting { role: profile.role, agent: profile.agent.clone(), instructions },
-            )
-        });
+impl Scheduler {
+    fn new(repertoire: Repertoire, root: Scope) -> Self {
         Self {
-            profiles: cast.collect(),
-            library: core.keep_text(&serde_json::to_string(&parts.library).unwrap_or_default()),
-            bench: Bench::new(slug(parts.workflow.name()), parts.recipe.clone()),
-            root: Scope::new(core, &parts.workflow, &spec.bound, None),
+            repertoire,
+            root,
             nested: Vec::new(),
             active: Vec::new(),
             notes: Notes::default(),
             flagged_usage: false,
-            work: Saved::default(),
+            wrote: false,
         }
     }
 
-    fn base(&self) -> Option<&TreeId> {
-        self.bench.workspace.as_ref()?.base_tree.as_ref()
+    /// For a lead, which calls it `id`. The run's clock reads `now`.
+    pub(super) fn for_lead(
+        core: &mut Core,
+        repertoire: Repertoire,
+        (workflow, bound): &(Workflow, Bound),
+        id: &str,
+        now: Span,
+    ) -> Self {
+        Self::new(repertoire, Scope::new(core, workflow, bound, (Origin::Lead, now), Some(id)))
     }
 
-    fn keep(&mut self, snapshot: Option<Snapshot>) {
-        self.work.latest = snapshot.map(|it| (it.tree, it.stat)).or(self.work.latest.take());
+    pub(super) fn name(&self) -> &str {
+        &self.root.name
     }
 
-    /// Keeps one snapshot after another going for as long as one is due.
-    fn save(&mut self, cx: &mut Cx<'_>) {
-        if let Some(snapshot) = self.work.saving.and_then(|job| self.bench.saved(cx, job)) {
-            self.work.saving = None;
-            self.keep(snapshot);
-        }
-        if self.work.saving.is_none() && std::mem::take(&mut self.work.due) {
-            self.work.saving = self.bench.save(cx, self.base());
-        }
+    pub(super) fn is_over(&self) -> bool {
+        self.root.unfinished == 0
     }
 
-    /// Every step is over: saves the work, commits it where there is a branch, and ends the run.
-    fn finish(&mut self, cx: &mut Cx<'_>) -> Option<()> {
-        self.work.due = false;
-        if self.work.saving.is_some() {
-            return None;
-        }
-        if !self.work.closed {
-            let snapshot = self.bench.snapshot(cx, &mut self.work.closing, None)?;
-            self.keep(snapshot);
-            self.work.closed = true;
-            let answers = self.answers(cx.core);
-            let answers = cx.core.keep_text(&answers);
-            cx.write("answer.md", answers);
-        }
-        if !self.root.failed {
-            let tree = self.work.latest.as_ref().map(|(tree, _)| tree.clone());
-            self.bench.seal(cx, &mut self.work.closing, tree)?;
-        }
-        cx.end(if self.root.failed { RunState::Failed } else { RunState::Completed }, None);
-        Some(())
-    }
-}
-
-impl Conduct for Runner {
-    fn advance(&mut self, cx: &mut Cx<'_>) {
-        self.bench.collect_restore(cx);
-        if cx.run.ending.is_none() {
-            self.hold_over_cut_calls(cx);
-        }
-        if !cx.run.is_halted() && !cx.run.asleep {
-            (cx.run.pace, self.work.rested) = (Pace::Moving, false);
-            if !self.bench.is_restoring()
-                && let Some(workspace) = self.bench.ready(cx)
-            {
-                while !cx.run.is_halted() && self.go_on(cx, &workspace) {}
-                if self.root.unfinished == 0 && !cx.run.is_halted() {
-                    self.save(cx);
-                    self.finish(cx);
-                } else {
-                    self.set_pace(cx);
-                }
-            }
-        }
-        if cx.run.is_halted() {
-            self.bench.collect(cx);
-            self.work.due |= !self.work.closed && !std::mem::replace(&mut self.work.rested, true);
-        }
-        self.save(cx);
+    pub(super) fn has_failed(&self) -> bool {
+        self.root.failed
     }
 
-    fn position(&self, core: &Core) -> (RunState, u32) {
-        (RunState::Running, self.round_of(core, &self.root).unwrap_or(self.root.rounds))
+    /// Moves each step as far as it can go now.
+    pub(super) fn run(&mut self, cx: &mut Cx<'_>, workspace: &Arc<Workspace>) {
+        while !cx.run.is_halted() && self.go_on(cx, workspace) {}
     }
 
-    fn describe(&self, core: &Core, view: &mut RunView) {
-        self.fill_in(core, view);
+    /// The panes of the steps that are under way.
+    pub(super) fn panes<'a>(&'a self, core: &'a Core) -> impl Iterator<Item = PaneId> {
+        self.active.iter().filter_map(|step| core.steps.state(*step)?.pane)
     }
 
-    fn resumed(&mut self, cx: &mut Cx<'_>, agent: Option<AgentSpec>) {
-        self.bench.doubt();
-        agent.into_iter().for_each(|agent| self.recast(cx, &agent));
+    /// The number of the step that has this name.
+    pub(super) fn step_named(&self, core: &Core, name: &str) -> Option<u32> {
+        let mut steps = self.scopes().rev().flat_map(|scope| scope.steps.clone());
+        steps.find(|step| core.steps.plan(*step).is_some_and(|plan| plan.name == name))
     }
 
-    fn restarted(&mut self) {
-        self.bench.restarted();
-        self.work.due |= self.work.saving.take().is_some();
+    /// Ends one step, or all, for a reason.
+    pub(super) fn cancel(&mut self, cx: &mut Cx<'_>, step: Option<u32>, why: &str) {
+        match step {
+            Some(step) => self.end_step(cx, step, Phase::Failed(why.to_owned())),
+            None => self.cut_off(cx, self.root.steps.clone(), why),
+        }
     }
 
     fn note(&mut self, cx: &mut Cx<'_>, note: &Note) -> Result<(), Refusal> {
         let text = self.notes.add(cx, note)?;
-        for step in &self.active {
-            if let Some(pane) = cx.core.steps.state(*step).and_then(|state| state.pane) {
-                cx.tell(pane, text.clone());
-            }
+        for pane in self.panes(cx.core).collect::<Vec<_>>() {
+            cx.tell(pane, text.clone());
         }
         Ok(())
-    }
-
-    fn nest(
-        &mut self,
-        cx: &mut Cx<'_>,
-        pane: PaneId,
-        request: RunWorkflow,
-    ) -> Result<&'static str, Refusal> {
-        self.start_nested(cx, pane, request).map_err(Refusal::BadCall)
-    }
-
-    fn restore(&mut self, cx: &mut Cx<'_>, to: RestoreTo, force: bool) -> Result<JobId, Refusal> {
-        let (start, work) = (self.base().cloned(), self.work.latest.clone().map(|(tree, _)| tree));
-        self.bench.restore(cx, to, force, start.as_ref(), work.as_slice())
-    }
-
-    fn retry(&self, core: &mut Core) -> Result<Flow, Refusal> {
-        let keeps = |state: &StepState| matches!(state.phase, Phase::Completed(_));
-        Ok(Flow::Workflow(Box::new(Self {
-            bench: self.bench.handed_on(),
-            root: self.root.again(core, keeps),
-            nested: Vec::new(),
-            active: Vec::new(),
-            work: Saved { latest: self.work.latest.clone(), ..Saved::default() },
-            ..self.clone()
-        })))
     }
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Runner;
+use super::Scheduler;
 use super::schedule::step_deadline;
 use super::table::{Phase, StepPlan, Work};
 use crate::core::{Answer, Cause, Cx, Order, Trouble, TurnEnd};
+use crate::flow::casting::recast;
 use crate::text::{list, quote, quote_end};
 use crate::{
     AgentSpec, CommandLine, Fact, HoldReason, PaneId, PaneRole, ReportOutcome, ResultSchema, Span,
@@ -15,7 +16,7 @@ use crate::{
 /// The pause before a second attempt. It doubles with each further one, up to 32 times this.
 const BACK_OFF: Span = Span::seconds(1);
 
-impl Runner {
+impl Scheduler {
     pub(super) fn poll(
         &mut self,
         cx: &mut Cx<'_>,
@@ -78,7 +79,7 @@ impl Runner {
         plan: &StepPlan,
         profile: &str,
     ) -> Option<Phase> {
-        let (casting, run) = (self.profiles.get(profile)?, cx.run.id);
+        let (casting, run) = (self.repertoire.profiles.get(profile)?, cx.run.id);
         let pane = Self::pane_of(cx, step, plan, |cx| {
             cx.add_agent(workspace, casting.role, casting.agent.clone(), None)
         })?;
@@ -178,7 +179,7 @@ impl Runner {
 
     /// Holds the run over each command and call that has been cut short, and names them. If it is
     /// held already, they become part of that hold, so that one resume is the person's decision.
-    pub(super) fn hold_over_cut_calls(&self, cx: &mut Cx<'_>) {
+    pub(in crate::flow) fn hold_over_cut_calls(&self, cx: &mut Cx<'_>) {
         let mut told = Vec::new();
         for &step in &self.active {
             let Some((plan, state)) =
@@ -225,17 +226,12 @@ impl Runner {
     }
 
     /// Moves the steps that have stopped, and all later steps of their CLIs, to another agent.
-    pub(super) fn recast(&mut self, cx: &mut Cx<'_>, agent: &AgentSpec) {
-        let panes: Vec<_> =
-            self.active.iter().filter_map(|step| cx.core.steps.state(*step)?.pane).collect();
-        for pane in panes {
+    pub(in crate::flow) fn recast(&mut self, cx: &mut Cx<'_>, agent: &AgentSpec) {
+        for pane in self.panes(cx.core).collect::<Vec<_>>() {
             let owed =
                 cx.agent(pane).filter(|it| it.turn.as_ref().is_some_and(|turn| turn.is_due()));
-            let Some(cli) = owed.map(|it| it.spec.cli.clone()) else { continue };
-            self.profiles
-                .values_mut()
-                .filter(|it| it.agent.cli == cli)
-                .for_each(|it| it.agent = agent.clone());
+            let Some(from) = owed.map(|it| it.spec.clone()) else { continue };
+            recast(self.repertoire.profiles.values_mut(), &from, agent);
             cx.replace_agent(pane, agent.clone());
         }
     }
@@ -253,7 +249,7 @@ fn ask(
         cx.core.steps.change(step, |state| state.phase = Phase::Asked(gate));
     }
     Some(match answer? {
-        Answer::Approved => Phase::Queued,
+        Answer::Approved { .. } => Phase::Queued,
         Answer::Rejected { why: None } => Phase::Failed("you rejected its gate".to_owned()),
         Answer::Rejected { why: Some(why) } => {
             Phase::Failed(format!("you rejected its gate: {}", quote(cx.core.text(why))))

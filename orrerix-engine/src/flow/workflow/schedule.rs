@@ -1,15 +1,16 @@
 //! Which step comes next, and what a budget allows.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::Runner;
-use super::scope::Scope;
+use super::Scheduler;
+use super::scope::{Origin, Scope};
 use super::table::{Phase, Queue, Work};
-use crate::core::{Core, Cx, Pace};
+use crate::core::{Core, Cx, Pace, Pane};
 use crate::text::quote;
 use crate::{Fact, Schedule, Span, StepStatus, Workspace};
 
-impl Runner {
+impl Scheduler {
     /// Moves each step as far as it can go now. Says whether any did.
     pub(super) fn go_on(&mut self, cx: &mut Cx<'_>, workspace: &Arc<Workspace>) -> bool {
         let mut moved = false;
@@ -52,6 +53,9 @@ impl Runner {
 
     /// Asks one gate, or starts one step. The deepest workflows come first: others wait for them.
     fn start_one(&mut self, cx: &mut Cx<'_>) -> bool {
+        if cx.core.ledger.planning {
+            return false;
+        }
         let open = || self.scopes().rev().filter(|scope| scope.unfinished > 0);
         let gated = open().find_map(|scope| self.next_in(cx.core, scope, Queue::Gate));
         if let Some(step) = gated.filter(|_| cx.has_room_for_gate()) {
@@ -70,8 +74,7 @@ impl Runner {
         let is_agent = matches!(plan.work, Work::Agent { .. });
         // A step that comes back from its own workflow goes on with the same attempt.
         let (returning, pane) = (state.returning, state.pane);
-        let has_place = pane.is_some_and(|pane| cx.life(pane).is_open());
-        if is_agent && !has_place && cx.free_places() == 0 && !self.make_room(cx) {
+        if is_agent && !cx.find_place(pane) {
             return None;
         }
         if is_agent && !returning {
@@ -105,13 +108,6 @@ impl Runner {
         Some(())
     }
 
-    /// Closes the pane of a step that only waits for its own workflow. It is reopened afterwards.
-    fn make_room(&self, cx: &mut Cx<'_>) -> bool {
-        let idle =
-            cx.core.busy_panes_of(cx.run.id).find(|pane| pane.life.is_open() && !pane.has_work());
-        idle.map(|pane| pane.id).inspect(|pane| cx.close(*pane)).is_some()
-    }
-
     /// Gives a step its last phase, and passes that on to the steps that need it.
     pub(super) fn end_step(&mut self, cx: &mut Cx<'_>, step: u32, phase: Phase) {
         let mut ending = vec![(step, phase)];
@@ -139,7 +135,7 @@ impl Runner {
             if let Some(pane) = state.pane {
                 cx.take_turn_away(pane);
                 cx.close(pane);
-                self.work.due |= self.may_write(&plan.work);
+                self.wrote |= self.may_write(&plan.work);
             }
             let completed = matches!(phase, Phase::Completed(_));
             let (status, detail) = match &phase {
@@ -147,6 +143,11 @@ impl Runner {
                 Phase::Failed(why) => (StepStatus::Failed, quote(why)),
                 _ => (StepStatus::Skipped, String::new()),
             };
+            match &phase {
+                Phase::Completed(answer) => cx.finish_item(plan.item.as_deref(), Ok(*answer)),
+                Phase::Failed(why) => cx.finish_item(plan.item.as_deref(), Err(why)),
+                _ => {}
+            }
             cx.record_of(Some(plan.name.clone()), Fact::Step { status, detail });
             cx.core.steps.change(step, |state| state.phase = phase);
             for &dependant in plan.dependants.iter().rev() {
@@ -166,18 +167,20 @@ impl Runner {
 
     fn may_write(&self, work: &Work) -> bool {
         match work {
-            Work::Agent { profile, .. } => {
-                self.profiles.get(profile).is_some_and(|it| it.role == crate::Role::Worker)
-            }
+            Work::Agent { profile, .. } => self
+                .repertoire
+                .profiles
+                .get(profile)
+                .is_some_and(|it| it.role == crate::Role::Worker),
             Work::Command(_) => true,
         }
     }
 
     fn tokens(&self, cx: &Cx<'_>, scope: &Scope) -> u64 {
-        if scope.parent.is_none() {
+        if scope.origin == Origin::Person {
             return cx.run.usage.unwrap_or_default().charged();
         }
-        let under = self.nested.iter().filter(|it| self.is_under(cx.core, it.steps.start, scope));
+        let under = self.scopes().filter(|it| self.is_under(cx.core, it.steps.start, scope));
         let panes = under
             .flat_map(|it| it.steps.clone())
             .filter_map(|step| cx.core.steps.state(step)?.pane);
@@ -188,7 +191,7 @@ impl Runner {
 
     /// When the run's clock has reached the end of a scope's time.
     fn scope_deadline(scope: &Scope) -> Option<Span> {
-        Some(scope.parent.map_or(Span::default(), |(_, began)| began).plus(scope.budget.timeout?))
+        Some(scope.began.plus(scope.budget.timeout?))
     }
 
     /// Ends the first workflow that has spent its time or its tokens. Says whether there was one.
@@ -207,14 +210,19 @@ impl Runner {
         });
         let Some((steps, why)) = spent else { return false };
         cx.remark(format!("{}: {why}", self.scope(steps.start).name));
-        for step in steps {
-            self.end_step(cx, step, cut_off(cx.core, step, &why));
-        }
+        self.cut_off(cx, steps, &why);
         true
     }
 
-    /// Tells the core whether anything moves besides what waits on a person, and when to ask again.
-    pub(super) fn set_pace(&self, cx: &mut Cx<'_>) {
+    /// Ends a workflow before its steps have.
+    pub(super) fn cut_off(&mut self, cx: &mut Cx<'_>, steps: Range<u32>, why: &str) {
+        for step in steps {
+            self.end_step(cx, step, cut_off(cx.core, step, why));
+        }
+    }
+
+    /// Whether anything moves besides what waits on a person, and when to ask again.
+    pub(in crate::flow) fn pace(&self, cx: &Cx<'_>) -> (Pace, Option<Span>) {
         let (mut pace, mut wakes) = (Pace::Single, Vec::new());
         for &step in &self.active {
             let Some(state) = cx.core.steps.state(step) else { continue };
@@ -222,6 +230,9 @@ impl Runner {
             pace = pace.max(match state.phase {
                 Phase::Running if pane.is_some_and(|pane| cx.run.waits_on_person(pane)) => {
                     Pace::Stalled
+                }
+                Phase::Running if pane.and_then(Pane::agent).is_some_and(|it| it.may_rest()) => {
+                    Pace::Single
                 }
                 Phase::Running | Phase::Resting(_) => Pace::Moving,
                 _ => Pace::Single,
@@ -234,7 +245,7 @@ impl Runner {
         wakes.extend(
             self.scopes().filter(|scope| scope.unfinished > 0).filter_map(Self::scope_deadline),
         );
-        (cx.run.pace, cx.run.wake) = (pace, wakes.into_iter().min());
+        (pace, wakes.into_iter().min())
     }
 }
 

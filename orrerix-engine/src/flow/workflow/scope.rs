@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::Runner;
+use super::Scheduler;
 use super::table::{Phase, StepPlan, StepState, Work};
 use crate::core::Core;
 use crate::id::TextId;
@@ -13,8 +13,9 @@ use crate::{Bound, Budget, Schedule, Span, StepWork, Workflow};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Scope {
     pub(super) name: String,
-    /// The step that started it, and the reading of the run's clock then.
-    pub(super) parent: Option<(u32, Span)>,
+    pub(super) origin: Origin,
+    /// The reading of the run's clock when it was started.
+    pub(super) began: Span,
     /// The numbers of its steps. The first names the scope.
     pub(super) steps: Range<u32>,
     pub(super) rounds: u32,
@@ -26,6 +27,16 @@ pub(super) struct Scope {
     pub(super) failed: bool,
     /// The agents that have been started in it, or in a workflow under it.
     pub(super) children: u32,
+}
+
+/// Who has started a workflow.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Origin {
+    /// It is the whole of its run.
+    Person,
+    Lead,
+    Step(u32),
 }
 
 fn first_phase(plan: &StepPlan, unmet: usize) -> Phase {
@@ -50,11 +61,13 @@ fn numbers(core: &mut Core, count: usize) -> Range<u32> {
 }
 
 impl Scope {
+    /// The names of its steps begin with that of their `starter`.
     pub(super) fn new(
         core: &mut Core,
         workflow: &Workflow,
         bound: &Bound,
-        parent: Option<(u32, Span)>,
+        (origin, began): (Origin, Span),
+        starter: Option<&str>,
     ) -> Self {
         let steps = numbers(core, bound.steps.len());
         let numbered =
@@ -63,7 +76,7 @@ impl Scope {
         for (number, step) in steps.clone().zip(&bound.steps) {
             step.needs.iter().for_each(|need| dependants[*need].push(number));
         }
-        let prefix = parent.and_then(|(step, _)| Some(format!("{}/", core.steps.plan(step)?.name)));
+        let prefix = starter.map(|name| format!("{name}/"));
         for ((number, step), dependants) in steps.clone().zip(&bound.steps).zip(dependants) {
             let plan = StepPlan {
                 name: format!("{}{}", prefix.as_deref().unwrap_or_default(), step.id),
@@ -82,13 +95,15 @@ impl Scope {
                 timeout: step.timeout,
                 max_attempts: step.max_attempts,
                 schema: step.result_schema.clone(),
+                item: core.link(step.work_item_id.as_deref()).ok().flatten(),
             };
             let phase = first_phase(&plan, step.needs.len());
             core.steps.add(number, plan, StepState { phase, ..StepState::default() });
         }
         Self {
             name: workflow.name().to_owned(),
-            parent,
+            origin,
+            began,
             rounds: bound.steps.iter().map(|step| step.round).max().unwrap_or(1),
             schedule: workflow.schedule(),
             budget: workflow.budget(),
@@ -133,7 +148,7 @@ impl Scope {
     }
 }
 
-impl Runner {
+impl Scheduler {
     pub(super) fn scopes(&self) -> impl DoubleEndedIterator<Item = &Scope> + Clone {
         std::iter::once(&self.root).chain(&self.nested)
     }
@@ -153,7 +168,10 @@ impl Runner {
         step: u32,
     ) -> impl Iterator<Item = &'a Scope> {
         let of = move |step: u32| core.steps.plan(step).map(|plan| self.scope(plan.scope));
-        std::iter::successors(of(step), move |scope| of(scope.parent?.0))
+        std::iter::successors(of(step), move |scope| match scope.origin {
+            Origin::Step(step) => of(step),
+            Origin::Person | Origin::Lead => None,
+        })
     }
 
     /// Whether the step is one of the scope's own, or of a workflow under it.

@@ -27,6 +27,8 @@ pub(crate) struct StepPlan {
     pub(super) timeout: Option<Span>,
     pub(super) max_attempts: NonZeroU32,
     pub(super) schema: Option<ResultSchema>,
+    /// The checklist item that its result completes or blocks.
+    pub(super) item: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

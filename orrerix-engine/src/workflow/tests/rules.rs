@@ -53,8 +53,6 @@ fn every_key_is_read() {
     assert_eq!(step.max_attempts.get(), 2);
     assert_eq!(step.result_schema.as_ref().unwrap().to_string(), "{\n  \"type\": \"string\"\n}");
     assert_eq!(workflow.commands().map(ToString::to_string).collect::<Vec<_>>(), ["true"]);
-    assert_eq!(workflow.unknown_profile(|_| false), Some("cheap"));
-    assert_eq!(workflow.unknown_profile(|name| name == "cheap"), None);
 }
 
 #[test]
@@ -102,7 +100,7 @@ fn all_problems_are_reported_at_once() {
         "budget": { "max_concurrency": 257, "max_tokens": 0, "timeout_secs": "5m", "max_childern": 1 },
         "inputs": { "a.b": {}, "short": "text", "fine": null, "v": { "default": 1.10 } },
         "steps": [
-            { "task": "x", "model": "big", "work_item_id": "1", "\u{1b}[2J": 1 },
+            { "task": "x", "model": "big", "work_item_id": [], "\u{1b}[2J": 1 },
             { "id": "a/b", "task": "{{args.a.b}}", "gate": null, "retry": 2 },
             { "id": "self", "needs": ["self", "secnod"], "input_from": "second", "gate": true },
             { "id": "second", "run": " ", "task": "x", "agent": "edit", "retry": { "max_attempts": 101 } },

@@ -23,6 +23,11 @@ impl Byproducts {
         self.0.contains(path)
     }
 
+    /// Whether any of the changes is to another file than these.
+    pub(super) fn leave_any(&self, changes: &[FileChange]) -> bool {
+        changes.iter().any(|change| !self.holds(&change.path))
+    }
+
     /// Notes the new files among the changes that a check or a review has made.
     pub(super) fn note<'a>(&mut self, changes: impl IntoIterator<Item = &'a FileChange>) {
         let added = changes.into_iter().filter(|change| change.kind == ChangeKind::Added);

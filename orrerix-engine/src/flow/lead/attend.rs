@@ -1,0 +1,269 @@
+//! The lead's own pane: its signals and reports, its mail, and what it is told of holds.
+
+use super::mail::{Haste, Moment, Sender};
+use super::rest::{ends_in_question, says_continue};
+use super::{Held, Lead};
+use crate::core::{Cx, Life, Pace, Said, Trouble, TurnEnd};
+use crate::text::{head, quote};
+use crate::{Attendance, Fact, HoldReason, PaneId, ReportOutcome, RunState, Signal, Span};
+
+/// How much of what a lead or its person says the journal keeps, in characters.
+const SPEECH: usize = 100_000;
+/// How long an idle lead stays open while no frontend shows it.
+const ALONE: Span = Span::seconds(5);
+
+pub(super) fn speech(text: &str) -> String {
+    head(text, SPEECH).unwrap_or(text).to_owned()
+}
+
+/// An agent whose CLI has named no session is one that gives no signals.
+pub(super) fn moment(cx: &Cx<'_>, pane: PaneId) -> Moment {
+    match cx.agent(pane) {
+        Some(agent) if agent.resting => Moment::BetweenTurns,
+        Some(agent) if agent.session.is_some() => Moment::InTurn,
+        _ => Moment::Unknown,
+    }
+}
+
+pub(super) fn gives_signals(cx: &Cx<'_>, pane: PaneId) -> bool {
+    cx.agent(pane).is_some_and(|agent| agent.session.is_some())
+}
+
+pub(super) fn is_at_rest(cx: &Cx<'_>, pane: PaneId) -> bool {
+    cx.agent(pane).is_some_and(|agent| agent.is_at_rest())
+}
+
+/// Does for a lead that gives no signals what they would have done.
+pub(super) fn presume_resting(cx: &mut Cx<'_>, pane: PaneId, resting: bool) {
+    if !gives_signals(cx, pane) {
+        cx.agent_mut(pane).into_iter().for_each(|agent| agent.resting = resting);
+    }
+}
+
+impl Lead {
+    pub(super) fn hear_lead(&mut self, cx: &mut Cx<'_>, pane: PaneId, signal: &Signal) {
+        match signal {
+            Signal::Delivered(delivery) => self.sitting.mail.confirm(*delivery),
+            Signal::Prompted(text) => {
+                let text = text.as_deref().filter(|text| !text.trim().is_empty());
+                self.hear_person(cx, text);
+                if moment(cx, pane) != Moment::InTurn {
+                    self.begin_request(cx, pane, text.is_some_and(says_continue));
+                }
+                self.stir();
+                if self.sitting.held.take_if(|held| held.soft).is_some() {
+                    cx.lift();
+                }
+            }
+            Signal::Said(text) if !text.trim().is_empty() => self.hear_words(cx, text),
+            Signal::Compacted => {
+                cx.remark("the lead's conversation has been compacted or cleared");
+                self.post_recap(cx, Haste::Aside, true);
+            }
+            Signal::Stopped => {
+                let detail = "You stopped the lead's turn. Tell it what to do, or resume.";
+                self.sitting.stopped = Some(Trouble::new(HoldReason::Paused, detail));
+            }
+            _ => {}
+        }
+    }
+
+    /// Notes what the person has said to the lead, which takes the place of answering a proposal.
+    pub(super) fn hear_person(&mut self, cx: &mut Cx<'_>, text: Option<&str>) {
+        text.into_iter().for_each(|text| cx.record(Fact::Prompted { text: speech(text) }));
+        if !self.sitting.on_task && !text.is_some_and(says_continue) {
+            self.sitting.request = text.map(|text| cx.core.keep_text(&speech(text)));
+        }
+        self.plan.withdraw(cx);
+    }
+
+    fn hear_words(&mut self, cx: &mut Cx<'_>, text: &str) {
+        cx.record(Fact::Said { text: speech(text) });
+        self.sitting.question = ends_in_question(text).map(quote);
+    }
+
+    /// The lead has something new to go on.
+    fn stir(&mut self) {
+        let sitting = &mut self.sitting;
+        (sitting.question, sitting.stopped, sitting.reminded) = (None, None, false);
+    }
+
+    /// Tells the journal when the lead's turn begins and ends.
+    pub(super) fn mark_turn(&mut self, cx: &mut Cx<'_>, pane: PaneId) {
+        let began = cx.run.ending.is_none() && cx.life(pane).is_open() && !is_at_rest(cx, pane);
+        if std::mem::replace(&mut self.sitting.in_turn, began) != began {
+            cx.record(Fact::LeadTurn { began });
+        }
+    }
+
+    /// Acts on the lead's report, or on its trouble.
+    pub(super) fn take_turn_end(&mut self, cx: &mut Cx<'_>, pane: PaneId) {
+        match cx.standing_turn(pane) {
+            None => {}
+            Some(TurnEnd::Report(said)) => self.take_report(cx, pane, said),
+            Some(TurnEnd::Trouble(trouble)) => match trouble.reason {
+                HoldReason::Quiet if !self.sitting.on_task || self.has_helpers_at_work() => {}
+                HoldReason::CannotOpen if !cx.run.has_opened && cx.run.id.number == 1 => {
+                    cx.end(RunState::Stopped, Some(trouble.detail));
+                }
+                _ => self.hold_for_lead(cx, trouble, true),
+            },
+        }
+    }
+
+    fn take_report(&mut self, cx: &mut Cx<'_>, pane: PaneId, said: Said) {
+        let words = cx.core.text(said.summary).to_owned();
+        if !gives_signals(cx, pane) && !words.trim().is_empty() {
+            self.hear_words(cx, &words);
+        }
+        presume_resting(cx, pane, true);
+        if said.outcome == ReportOutcome::Blocked {
+            let detail = format!("The lead is blocked: {}", quote(&words));
+            return self.hold_for_lead(cx, Trouble::new(HoldReason::Blocked, detail), false);
+        }
+        self.sitting.report = Some(said.summary);
+        self.sitting.pull_request = said.pull_request.or(self.sitting.pull_request.take());
+        let name = self.document("report");
+        cx.write(name, said.summary);
+        let was_on_task = std::mem::take(&mut self.sitting.on_task);
+        if was_on_task {
+            cx.record(Fact::TaskEnded);
+        }
+        if self.attendance == Attendance::Headless {
+            cx.complete_checklist();
+            cx.finish_turn(pane);
+            cx.end(RunState::Done, None);
+        } else if was_on_task || self.attendance == Attendance::Pane {
+            cx.add_tiding();
+        }
+    }
+
+    /// Holds the run over something that the lead knows of already.
+    pub(super) fn hold_for_lead(&mut self, cx: &mut Cx<'_>, trouble: Trouble, soft: bool) {
+        cx.hold(trouble);
+        self.claim_hold(cx, soft);
+    }
+
+    /// Notes that the lead has just held the run.
+    pub(super) fn claim_hold(&mut self, cx: &Cx<'_>, soft: bool) {
+        let held = |notice| Held { notice, soft, cut_off: self.sitting.was_in_turn };
+        self.sitting.held = cx.run.hold.as_ref().map(|hold| held(hold.notice));
+    }
+
+    /// Tells the lead of a hold that it has not caused, unless the person wants all to stand still.
+    pub(super) fn tell_of_hold(&mut self, cx: &mut Cx<'_>, pane: PaneId) {
+        let Some(hold) = &cx.run.hold else { return };
+        if self.sitting.held.as_ref().is_some_and(|held| held.notice == hold.notice) {
+            return;
+        }
+        let text = format!(
+            "The run is held ({}), and the person has been told. {}\n\nYou cannot open or prompt \
+             helpers until they resume it. End your turn; you are told when they have.",
+            hold.trouble.reason, hold.trouble.detail
+        );
+        let tells = hold.trouble.reason != HoldReason::Paused && cx.life(pane).is_open();
+        let cut_off =
+            self.sitting.was_in_turn || self.sitting.held.as_ref().is_some_and(|it| it.cut_off);
+        self.sitting.held = Some(Held { notice: hold.notice, soft: false, cut_off });
+        if tells && self.sitting.on_task {
+            cx.deliver(pane, text);
+        }
+    }
+
+    pub(super) fn after_hold(&mut self, cx: &mut Cx<'_>, held: &Held) {
+        self.stir();
+        self.sitting.culprit = None;
+        if self.sitting.on_task || held.cut_off {
+            let text = "The run was held, and has been resumed. Go on from where you were. Helpers \
+                that were at work go on by themselves, and report to you.";
+            self.sitting.mail.post(cx.core, Sender::Nudge, Haste::Wake, text);
+        }
+    }
+
+    /// Opens the lead if it is closed, and gives it the letters that are due.
+    pub(super) fn send_mail(&mut self, cx: &mut Cx<'_>, pane: PaneId) {
+        let opening = cx.can_open(pane);
+        if opening && std::mem::replace(&mut self.sitting.has_past, true) {
+            let haste = if self.sitting.on_task { Haste::Wake } else { Haste::Aside };
+            self.post_recap(cx, haste, !gives_signals(cx, pane));
+        }
+        let free =
+            cx.life(pane).is_open() && cx.agent(pane).is_some_and(|it| it.in_flight.is_none());
+        let moment = moment(cx, pane);
+        let next = self.sitting.mail.next(cx.core, moment).filter(|_| opening || free);
+        let (places, text) = next.unzip();
+        match text {
+            _ if opening => cx.launch(pane, self.instructions(cx.core), text),
+            Some(text) => cx.deliver(pane, text),
+            None => {}
+        }
+        let delivery = cx.agent(pane).and_then(|agent| agent.in_flight);
+        for letter in self.sitting.mail.sent(&places.unwrap_or_default(), delivery) {
+            if let Sender::Person { continues } = letter.from
+                && (letter.haste == Haste::Wake || moment == Moment::BetweenTurns)
+            {
+                self.begin_request(cx, pane, continues);
+            }
+            match letter.from {
+                Sender::Nudge => self.sitting.question = None,
+                _ if letter.haste == Haste::Aside => {}
+                _ => self.stir(),
+            }
+        }
+    }
+
+    /// Tells the core whether anything moves besides what waits on a person.
+    pub(super) fn set_pace(&mut self, cx: &mut Cx<'_>, pane: PaneId) {
+        let (mut pace, mut wake) = (Pace::Single, None::<Span>);
+        for (own, due) in self.helpers.iter().map(|helper| helper.pace(cx)) {
+            (pace, wake) = (pace.max(own), wake.into_iter().chain(due).min());
+        }
+        let mut panes = cx.core.busy_panes_of(cx.run.id);
+        let hosts_work = cx.run.jobs.values().any(Option::is_none)
+            || panes.any(|it| {
+                it.agent().is_none() && it.life.is_open() || matches!(it.life, Life::Closing(_))
+            });
+        drop(panes);
+        self.sitting.moving = pace == Pace::Moving || hosts_work;
+        // One that gives no signals is taken to be waiting for its helpers, if it has any.
+        let works = !is_at_rest(cx, pane)
+            && (gives_signals(cx, pane) || !self.has_helpers_at_work())
+            && cx.core.panes.get(pane).is_some_and(|pane| !cx.run.waits_on_person(pane));
+        (cx.run.pace, cx.run.wake) =
+            (if works || self.sitting.moving { Pace::Moving } else { pace }, wake);
+    }
+
+    /// Whether a task stands still because of Plan mode, with no proposal that would end that.
+    pub(super) fn waits_on_plan_mode(&self, cx: &Cx<'_>, pane: PaneId) -> bool {
+        let rests =
+            is_at_rest(cx, pane) || (!gives_signals(cx, pane) && self.has_helpers_at_work());
+        self.sitting.on_task
+            && rests
+            && !self.sitting.moving
+            && !self.plan.is_pending()
+            && cx.run.hold.is_none()
+    }
+
+    /// Whether nothing would be lost, and nobody left waiting, if the run ended now.
+    pub(super) fn is_at_leisure(&self, cx: &Cx<'_>) -> bool {
+        !self.sitting.on_task
+            && !cx.run.is_halted()
+            && cx.run.requests.is_empty()
+            && !self.sitting.mail.wakes()
+            && !self.plan.is_pending()
+    }
+
+    /// No hidden agent is left running.
+    pub(super) fn close_if_alone(&mut self, cx: &mut Cx<'_>, pane: PaneId) {
+        if cx.core.ledger.shown || !self.is_at_leisure(cx) || !is_at_rest(cx, pane) {
+            self.sitting.alone_since = None;
+            return;
+        }
+        let end = *self.sitting.alone_since.get_or_insert(cx.now) + ALONE;
+        if end <= cx.now {
+            cx.end_quietly();
+        } else {
+            cx.run.wake_at = Some(end);
+        }
+    }
+}
