@@ -9,6 +9,7 @@ use orrerix_store::{Home, Settings, Trust, Workflows};
 
 use crate::Result;
 
+#[derive(Clone)]
 pub(crate) struct Context {
     /// The folder that the command is about.
     pub(crate) dir: PathBuf,

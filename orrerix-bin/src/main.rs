@@ -11,6 +11,7 @@ mod failure;
 mod prepare;
 mod protocol;
 mod terminal;
+mod ui;
 mod unattended;
 
 use std::process::ExitCode;
@@ -23,10 +24,10 @@ fn main() -> ExitCode {
     orrerix_pty::intercept();
     let args = args::parse();
     let result = match args.command {
-        Command::Report(words) => return words.answer("report"),
-        Command::Tool(words) => return words.answer("tool"),
-        Command::ScriptedAgent => demo::agent::serve(),
-        Command::Daemon(DaemonCommand::Serve { detach }) => daemon::serve(detach),
+        Some(Command::Report(words)) => return words.answer("report"),
+        Some(Command::Tool(words)) => return words.answer("tool"),
+        Some(Command::ScriptedAgent) => demo::agent::serve(),
+        Some(Command::Daemon(DaemonCommand::Serve { detach })) => daemon::serve(detach),
         command => Context::new(args.dir, args.json).and_then(|context| {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             runtime.block_on(commands::dispatch(&context, command))

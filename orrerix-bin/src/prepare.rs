@@ -1,6 +1,8 @@
 //! From a person's choices to a run that can start. All that can be wrong is found here, and
 //! nothing is made, printed or asked.
 
+mod workflow;
+
 use std::collections::BTreeSet;
 
 use orrerix_engine::driver::Caller;
@@ -11,6 +13,7 @@ use orrerix_engine::{
 use orrerix_git::Inspection;
 use orrerix_store::{Found, Presets, ProjectSettings, Settings, Source, Trust};
 
+pub(crate) use self::workflow::{WorkflowRequest, workflow};
 use crate::Result;
 use crate::context::Context;
 use crate::failure::Failure;

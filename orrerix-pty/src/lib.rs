@@ -50,7 +50,9 @@ pub use self::endpoint::answer;
 pub use self::entry::intercept;
 pub use self::error::Error;
 pub use self::locate::{installed, locate};
-pub use self::screen::{Color, Cursor, Modes, Mouse, Run, Screen, Size, Style, Viewer};
+pub use self::screen::{
+    Color, Cursor, CursorShape, Modes, Mouse, Run, Screen, Size, Style, Viewer, is_light,
+};
 pub use self::survey::{Support, survey};
 pub use self::terminals::{Config, Terminals};
 

@@ -13,7 +13,7 @@ use tokio::task::AbortHandle;
 
 use crate::folders::Folders;
 use crate::pane::{self, Handle, Message};
-use crate::{Error, Size, Viewer, endpoint, lock, process, socket};
+use crate::{Error, Screen, Size, Viewer, endpoint, lock, process, socket};
 
 /// What [`Terminals`] needs from its host.
 #[derive(Debug, Clone)]
@@ -88,6 +88,11 @@ impl Terminals {
     /// earlier host, it is what was last saved: at its close, or some seconds after its output.
     pub fn text(&self, pane: PaneId) -> Option<String> {
         self.0.text(pane)
+    }
+
+    /// An open pane's screen, with its scrollback as further rows above it.
+    pub fn history(&self, pane: PaneId) -> Option<Screen> {
+        self.0.handle(pane).map(|pane| pane.history())
     }
 
     /// Removes the saved screens and files of a group whose panes are closed.

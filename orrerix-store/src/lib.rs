@@ -30,8 +30,8 @@ pub use self::error::{Error, Result};
 pub use self::home::Home;
 pub use self::presets::Presets;
 pub use self::settings::{
-    AgentSettings, Continuations, CopyPattern, NotifySettings, ObserveSettings, Profile,
-    ProjectAgentSettings, ProjectSettings, Settings,
+    AgentSettings, Continuations, CopyPattern, NotifySettings, ObserveSettings, Prefix, Profile,
+    ProjectAgentSettings, ProjectSettings, Settings, UiSettings,
 };
 pub use self::sqlite::SqliteStore;
 pub use self::trust::Trust;

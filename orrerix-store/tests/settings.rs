@@ -4,7 +4,7 @@
 use std::fs;
 
 use orrerix_engine::StartMode;
-use orrerix_store::{Home, ProjectSettings, Settings};
+use orrerix_store::{Home, Prefix, ProjectSettings, Settings};
 use tempfile::tempdir;
 
 const USER: &str = r#"
@@ -171,4 +171,36 @@ fn the_schemas_describe_the_files() {
     assert_eq!(user["$defs"]["Continuations"]["maximum"], 255);
     let project = schemars::schema_for!(ProjectSettings).to_value();
     assert_eq!(project["$defs"]["CopyPattern"]["type"], "string");
+}
+
+#[test]
+fn the_prefix_is_a_key_that_terminals_can_tell_apart() {
+    let prefix = |name: &str| user(format!("[ui]\nprefix = '{name}'")).map(|it| it.ui.prefix);
+    assert_eq!(prefix("Ctrl+G"), Ok(Prefix::Ctrl('g')));
+    assert_eq!(prefix("ctrl-space"), Ok(Prefix::Ctrl(' ')));
+    assert_eq!(prefix("alt--"), Ok(Prefix::Alt('-')));
+    assert!(prefix("ctrl-m").unwrap_err().contains("the same for another key"));
+    assert!(prefix("g").unwrap_err().contains("write it like"));
+}
+
+#[test]
+fn saving_auto_continue_keeps_the_rest_of_the_file() {
+    let dir = tempdir().unwrap();
+    let home = Home::at(dir.path());
+    for (before, after) in [
+        ("", "[agent]\nauto_continue = true\n"),
+        (
+            "# Mine\n[agent]\nauto_continue  = false # for now\n",
+            "# Mine\n[agent]\nauto_continue  = true # for now\n",
+        ),
+        (
+            "[agent.subagent_profiles.a] # Cheap\n",
+            "[agent]\nauto_continue = true\n[agent.subagent_profiles.a] # Cheap\n",
+        ),
+        ("agnet = 1", "agnet = 1"),
+    ] {
+        fs::write(home.config_file(), before).unwrap();
+        assert_eq!(Settings::save_auto_continue(&home, true).is_ok(), before != after);
+        assert_eq!(fs::read_to_string(home.config_file()).unwrap(), after);
+    }
 }

@@ -1,7 +1,5 @@
 //! Commands with a person at the keyboard.
 
-use orrerix_engine::{HoldReason, RunState};
-
 use crate::support::{Rig, Terminal, assert_has, write};
 
 #[test]
@@ -77,55 +75,4 @@ fn a_repositorys_commands_are_shown_and_asked_about() {
     terminal.type_keys("n\n");
     terminal.expect("not trusted  the folder");
     assert_eq!(terminal.exit_code(), Some(0));
-}
-
-#[test]
-fn attach_shows_the_working_pane_passes_keys_and_follows_the_turn() {
-    let rig = Rig::new();
-    rig.start("Task");
-    let mut worker = rig.agent("worker");
-    worker.brief();
-    worker.sh(r"printf 'earlier-output\r\n\e]52;c;c2VjcmV0\a' > /dev/tty");
-    assert_has(&rig.fails("attach", 1), "needs a terminal");
-    let mut terminal = Terminal::open(&rig, "attach");
-    let mut shown = terminal.expect("earlier-output");
-    terminal.type_keys("héllo\x03\x1d\x1d\r");
-    assert_eq!(worker.sh(r"typed_until $'\r'"), "héllo\x03\x1d\r");
-    assert_eq!(worker.sh("stty size < /dev/tty"), "29 100");
-    worker.sh("echo x > x");
-    worker.report("done", "");
-
-    let mut reviewer = rig.agent("reviewer");
-    reviewer.brief();
-    reviewer.sh("echo reviewer-output > /dev/tty");
-    shown += &terminal.expect("reviewer-output");
-    assert!(!shown.contains("\x1b]52"), "a pane must not reach the clipboard");
-    reviewer.report("approved", "");
-    terminal.expect("quick · approved");
-    assert_eq!(reviewer.sh("echo open"), "open", "panes stay open while they are shown");
-
-    terminal.type_keys("\x1dd");
-    terminal.expect("\x1b[?1049l");
-    assert_eq!(terminal.exit_code(), Some(0));
-    [worker, reviewer].into_iter().for_each(|agent| agent.ends());
-    assert_eq!(rig.status().state, RunState::Approved);
-}
-
-#[test]
-fn findings_wait_visibly_for_a_half_typed_line() {
-    let rig = Rig::new();
-    rig.start("Task");
-    let mut worker = rig.agent("worker");
-    worker.work("echo x > x");
-    let mut reviewer = rig.agent("reviewer");
-    let mut terminal = Terminal::open(&rig, "attach --role worker");
-    terminal.expect("worker");
-    terminal.type_keys("half a");
-    worker.sh("typed_until 'half a'");
-    reviewer.answer("request-changes", "The findings.");
-    rig.held_on(HoldReason::Dialog);
-    terminal.type_keys(" line\r");
-    assert_eq!(worker.sh(r"typed_until $'\r'"), " line\r");
-    assert_has(&worker.brief(), "The findings.");
-    terminal.hang_up();
 }

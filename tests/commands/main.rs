@@ -15,4 +15,5 @@ mod protocol;
 mod recovery;
 mod runs;
 mod support;
+mod ui;
 mod workflows;

@@ -14,7 +14,7 @@ use clap::{Parser, Subcommand};
 use orrerix_engine::{AgentSpec, Note, RunId};
 
 pub(crate) use self::acp::AcpArgs;
-pub(crate) use self::run::{Instructions, RunArgs, Way};
+pub(crate) use self::run::{Chat, Instructions, RunArgs, Way};
 pub(crate) use self::workflow::{WorkflowCommand, WorkflowRun};
 use crate::failure::Failure;
 
@@ -30,10 +30,11 @@ pub(crate) struct Args {
     #[arg(long, global = true, display_order = 901)]
     pub(crate) json: bool,
     #[command(subcommand)]
-    pub(crate) command: Command,
+    pub(crate) command: Option<Command>,
 }
 
-const AFTER_HELP: &str = "New here? `orrerix demo` shows a whole run and needs no account.";
+const AFTER_HELP: &str = "With no command, the terminal UI opens.\n\
+                          New here? `orrerix demo` shows a whole run and needs no account.";
 
 /// A run that a command only reads.
 #[derive(Debug, clap::Args)]
@@ -79,6 +80,8 @@ pub(crate) enum Command {
     Demo,
     /// Have a task planned, done and reviewed, and follow it until it ends or needs you
     Run(Box<RunArgs>),
+    /// Talk a task through with one agent, which opens its own helpers
+    Chat(Box<Chat>),
     /// List the runs that have not ended, in every project
     List {
         /// Also list the runs that have ended
@@ -103,7 +106,7 @@ pub(crate) enum Command {
         #[arg(long)]
         clear: bool,
     },
-    /// See and type into a run's panes
+    /// Open the terminal UI on a run's panes
     Attach {
         #[command(flatten)]
         run: Read,

@@ -76,7 +76,17 @@ pub(crate) struct RunArgs {
     check_timeout: Option<TimeLimit>,
 }
 
-/// The options that `run` and `workflow run` share.
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("detach", |detach| detach.hide(true)))]
+pub(crate) struct Chat {
+    /// Go back to this project's newest conversation, as it was set up
+    #[arg(long = "continue", short, conflicts_with = "Common")]
+    pub(crate) goes_on: bool,
+    #[command(flatten)]
+    pub(crate) common: Common,
+}
+
+/// The options that `run`, `chat` and `workflow run` share.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Common {
     /// Return as soon as the run has started

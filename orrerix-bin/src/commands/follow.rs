@@ -1,5 +1,7 @@
 //! Following a run as it goes, and asking a person at the terminal what it needs.
 
+use std::io::IsTerminal;
+
 use orrerix_engine::driver::{Cursor, Update};
 use orrerix_engine::{Control, ControlKind, HoldReason, NoticeId, RunId, RunState, RunView};
 use orrerix_store::Home;
@@ -14,6 +16,7 @@ use crate::failure::{Exit, Failure};
 use crate::protocol::{Method, Push};
 use crate::terminal::keyboard::Keyboard;
 use crate::terminal::{print, story};
+use crate::ui::Opening;
 
 /// How far to follow a run, if it does not end first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -200,8 +203,8 @@ async fn ask(
     about: Vec<NoticeId>,
 ) -> Result<Option<Question>> {
     let at_dialog = view.hold.as_ref().is_some_and(|hold| hold.reason == HoldReason::Dialog);
-    if at_dialog && view.controls.contains(&ControlKind::Close) {
-        let after = attach::attach(context, keys, view.clone(), attach::Stay::WhileDialog).await?;
+    if at_dialog && view.controls.contains(&ControlKind::Close) && std::io::stdout().is_terminal() {
+        let after = attach::visit(context, &view, Opening::Dialog).await?;
         if after.needs_you != view.needs_you {
             return Ok(None);
         }
@@ -247,8 +250,7 @@ async fn respond(
             return Ok(Response::AskAgain);
         }
         (Some("a" | "attach"), _) => {
-            let after =
-                attach::attach(context, keys, view.clone(), attach::Stay::Following).await?;
+            let after = attach::visit(context, view, Opening::Visit).await?;
             let moved = after.needs_you != view.needs_you;
             return Ok(if moved { Response::Acted } else { Response::AskAgain });
         }

@@ -8,7 +8,7 @@ mod doctor;
 pub(crate) mod follow;
 mod inspect;
 mod manual;
-mod pick;
+pub(crate) mod pick;
 mod preset;
 pub(crate) mod run;
 mod schema;
@@ -24,11 +24,13 @@ use crate::failure::Failure;
 use crate::terminal::keyboard::prose;
 use crate::{Result, demo};
 
-pub(crate) async fn dispatch(context: &Context, command: Command) -> Result {
+pub(crate) async fn dispatch(context: &Context, command: Option<Command>) -> Result {
     use control::simple;
+    let Some(command) = command else { return attach::home(context).await };
     match command {
         Command::Demo => demo::run(context).await,
         Command::Run(args) => run::run(context, *args).await,
+        Command::Chat(args) => attach::chat(context, *args).await,
         Command::List { all } => inspect::list(context, all).await,
         Command::Status(run) => inspect::status(context, run).await,
         Command::Wait(run) => follow::wait(context, run).await,

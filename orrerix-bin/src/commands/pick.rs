@@ -94,8 +94,8 @@ pub(super) fn run_and_part(run: Changed, part: Option<String>) -> (Changed, Opti
 }
 
 /// What a person calls a pane: its step, or its role.
-pub(super) fn pane_name(pane: &PaneView) -> &str {
-    pane.step.as_deref().unwrap_or(pane.role.as_str())
+pub(crate) fn pane_name(pane: &PaneView) -> &str {
+    pane.step.as_deref().or(pane.helper.as_deref()).unwrap_or(pane.role.as_str())
 }
 
 /// The pane with this step, role or id.
@@ -113,7 +113,7 @@ pub(super) fn pane<'a>(view: &'a RunView, name: &str) -> Result<&'a PaneView> {
 }
 
 /// The pane that a person most likely wants to see.
-pub(super) fn foremost_pane(view: &RunView) -> Option<&PaneView> {
+pub(crate) fn foremost_pane(view: &RunView) -> Option<&PaneView> {
     let panes = || view.panes.iter().rev();
     let working = panes().find(|pane| pane.working);
     let agent = || panes().find(|pane| pane.cli.is_some());

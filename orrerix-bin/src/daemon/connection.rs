@@ -173,6 +173,10 @@ impl Connection {
                 let text = tokio::task::spawn_blocking(move || daemon.terminals.text(pane));
                 return responder.later(async { text.await.map_err(Fault::refused) });
             }
+            Method::History { pane } => {
+                let screen = tokio::task::spawn_blocking(move || daemon.terminals.history(pane));
+                return responder.later(async { screen.await.map_err(Fault::refused) });
+            }
             Method::Watch { pane } => {
                 self.close(Topic::Pane(pane)).await;
                 let viewer = daemon.terminals.watch(pane);

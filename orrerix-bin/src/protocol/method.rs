@@ -5,7 +5,7 @@ use orrerix_engine::{
     Control, DescribeSpec, FsPath, GroupId, GroupSpec, PaneId, RunId, RunOptions, RunView,
     StepsSpec, Task, WorkflowSpec,
 };
-use orrerix_pty::Size;
+use orrerix_pty::{Screen, Size};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -75,6 +75,9 @@ pub(crate) enum Method {
     /// Asks for a pane's scrollback and screen as plain text, whether it is open or closed.
     #[serde(rename = "pane.text")]
     Text { pane: PaneId },
+    /// Asks for an open pane's screen, with its scrollback as further rows above it.
+    #[serde(rename = "pane.history")]
+    History { pane: PaneId },
     /// Has `pane.screen` sent until the pane's present program ends, and then `pane.closed`.
     #[serde(rename = "pane.watch")]
     Watch { pane: PaneId },
@@ -102,6 +105,7 @@ impl Method {
                 | Self::WatchRuns { .. }
                 | Self::UnwatchRuns
                 | Self::Text { .. }
+                | Self::History { .. }
                 | Self::Watch { .. }
                 | Self::Unwatch { .. }
         )
@@ -132,6 +136,9 @@ pub(super) struct Results {
     /// Null if none was saved.
     #[serde(rename = "pane.text")]
     text: Option<String>,
+    /// Null if the pane is not open.
+    #[serde(rename = "pane.history")]
+    history: Option<Screen>,
     /// Whether the pane is open. If it is not, nothing is sent.
     #[serde(rename = "pane.watch")]
     watch: bool,

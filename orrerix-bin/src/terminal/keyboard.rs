@@ -37,7 +37,7 @@ impl Keyboard {
     }
 
     /// The next keys, or none at the end of input.
-    pub(crate) async fn read(&self) -> io::Result<Vec<u8>> {
+    async fn read(&self) -> io::Result<Vec<u8>> {
         // Stdin is shared with the shell and has to stay blocking. So a thread only waits for it,
         // and leaves when this future's end of a pipe closes.
         let (given_up, _wanted) = io::pipe()?;

@@ -21,7 +21,7 @@ use tokio::sync::{SetOnce, mpsc, oneshot, watch};
 pub(crate) use self::text::glimpse;
 use crate::folders::Folders;
 use crate::screen::Emulator;
-use crate::{Size, Viewer, lock};
+use crate::{Screen, Size, Viewer, lock};
 
 /// What a pane's task is told. A reply that is dropped means no.
 pub(crate) enum Message {
@@ -109,7 +109,7 @@ pub(crate) fn new(
             equipped: SetOnce::new(),
         }
     });
-    let emulator = Arc::new(Mutex::new(Emulator::new()));
+    let emulator = Arc::new(Mutex::new(Emulator::new(&caller.env)));
     let (keeper, ended) = (OnceLock::new(), SetOnce::new());
     let handle = Arc::new(Handle { access, messages, emulator, changes, keeper, ended });
     let birth = life::Birth { launch, caller, link, folders, handle: handle.clone(), changed };
@@ -133,6 +133,10 @@ impl Handle {
 
     pub(crate) fn text(&self) -> String {
         lock(&self.emulator).text()
+    }
+
+    pub(crate) fn history(&self) -> Screen {
+        lock(&self.emulator).history()
     }
 
     pub(crate) fn viewer(&self) -> Viewer {

@@ -9,9 +9,11 @@ use alacritty_terminal::grid::{Dimensions, Row};
 use alacritty_terminal::index::{Column, Line};
 use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::term::{Config, Osc52, Term, TermMode};
-use alacritty_terminal::vte::ansi::{self, NamedColor, Processor, Rgb};
+use alacritty_terminal::vte::ansi::{self, Processor, Rgb};
+use orrerix_engine::driver::Environment;
 
-use super::{Color, Cursor, Modes, Mouse, Run, Screen, Size, Style};
+use super::palette::Palette;
+use super::{Color, Cursor, CursorShape, Modes, Mouse, Run, Screen, Size, Style};
 use crate::cli::View;
 use crate::lock;
 
@@ -27,6 +29,7 @@ pub(crate) struct Emulator {
     parser: Processor,
     inbox: Inbox,
     size: Size,
+    palette: Palette,
     title: String,
     since_escape: usize,
 }
@@ -77,14 +80,31 @@ impl Glance {
 fn config(size: Size) -> Config {
     // Scrollback is allocated a thousand rows at a time.
     let thousands = (HISTORY_CELLS / usize::from(size.cols) / 1_000).clamp(1, 5);
-    Config { scrolling_history: thousands * 1_000, osc52: Osc52::Disabled, ..Config::default() }
+    Config {
+        scrolling_history: thousands * 1_000,
+        osc52: Osc52::Disabled,
+        // No program can ask for this shape, so it stands for none having been chosen.
+        default_cursor_style: ansi::CursorStyle {
+            shape: ansi::CursorShape::HollowBlock,
+            blinking: false,
+        },
+        ..Config::default()
+    }
 }
 
 impl Emulator {
-    pub(crate) fn new() -> Self {
+    /// A terminal that is as light or dark as that of the person with this environment.
+    pub(crate) fn new(env: &Environment) -> Self {
         let (size, inbox) = (Size::default(), Inbox::default());
-        let term = Term::new(config(size), &Extent(size), inbox.clone());
-        Self { term, parser: Processor::new(), inbox, size, title: String::new(), since_escape: 0 }
+        Self {
+            term: Term::new(config(size), &Extent(size), inbox.clone()),
+            parser: Processor::new(),
+            inbox,
+            size,
+            palette: Palette::of(env),
+            title: String::new(),
+            since_escape: 0,
+        }
     }
 
     /// Takes the program's output, and gives the replies to the queries in it.
@@ -124,7 +144,9 @@ impl Emulator {
         for event in lock(&self.inbox.0).drain(..) {
             match event {
                 Event::PtyWrite(reply) => replies.push_str(&reply),
-                Event::ColorRequest(index, reply) => replies.push_str(&reply(palette(index))),
+                Event::ColorRequest(index, reply) => {
+                    replies.push_str(&reply(self.palette.color(index)))
+                }
                 Event::TextAreaSizeRequest(reply) => replies.push_str(&reply(WindowSize {
                     num_lines: self.size.rows,
                     num_cols: self.size.cols,
@@ -141,7 +163,7 @@ impl Emulator {
 
     /// Takes the nearest size that a pane may have, and gives it.
     pub(crate) fn resize(&mut self, size: Size) -> Size {
-        self.size = Size { cols: size.cols.clamp(20, 400), rows: size.rows.clamp(4, 200) };
+        self.size = size.nearest();
         self.term.set_options(config(self.size));
         self.term.grid_mut().truncate();
         self.term.resize(Extent(self.size));
@@ -192,6 +214,24 @@ impl Emulator {
     }
 
     pub(crate) fn screen(&self) -> Screen {
+        self.picture(self.visible())
+    }
+
+    /// The screen below all of its scrollback, with no cursor.
+    pub(crate) fn history(&self) -> Screen {
+        let grid = self.term.grid();
+        let lines = grid.topmost_line().0..=grid.bottommost_line().0;
+        Screen { cursor: None, ..self.picture(lines.map(|line| &grid[Line(line)])) }
+    }
+
+    fn picture<'a>(&self, rows: impl Iterator<Item = &'a Row<Cell>>) -> Screen {
+        let rows: Vec<_> = rows.collect();
+        let shape = match self.term.cursor_style().shape {
+            ansi::CursorShape::Block => Some(CursorShape::Block),
+            ansi::CursorShape::Underline => Some(CursorShape::Underline),
+            ansi::CursorShape::Beam => Some(CursorShape::Bar),
+            ansi::CursorShape::HollowBlock | ansi::CursorShape::Hidden => None,
+        };
         let has = |mode| self.term.mode().contains(mode);
         let mice = [
             (TermMode::MOUSE_MOTION, Mouse::Motion),
@@ -202,13 +242,16 @@ impl Emulator {
         let cursor = point.column.0.try_into().ok().zip(point.line.0.try_into().ok());
         Screen {
             size: self.size,
-            rows: self.visible().map(runs).collect(),
-            cursor: cursor
-                .filter(|_| has(TermMode::SHOW_CURSOR))
-                .map(|(col, row)| Cursor { col, row }),
+            rows: rows.iter().copied().map(runs).collect(),
+            wrapped: (0..rows.len()).filter(|at| wraps(rows[*at])).collect(),
+            cursor: cursor.filter(|_| has(TermMode::SHOW_CURSOR)).map(|(col, row)| Cursor {
+                col,
+                row,
+                shape,
+            }),
             modes: Modes {
                 application_cursor: has(TermMode::APP_CURSOR),
-                application_keypad: has(TermMode::APP_KEYPAD),
+                alternate_scroll: has(TermMode::ALT_SCREEN | TermMode::ALTERNATE_SCROLL),
                 bracketed_paste: has(TermMode::BRACKETED_PASTE),
                 focus: has(TermMode::FOCUS_IN_OUT),
                 mouse: mice.into_iter().find(|(mode, _)| has(*mode)).map_or(Mouse::Off, |m| m.1),
@@ -284,31 +327,12 @@ fn style(cell: &Cell) -> Style {
     }
 }
 
-/// The colours that a program is told of: light on dark, with the usual 256.
-fn palette(index: usize) -> Rgb {
-    let grey = |level| Rgb { r: level, g: level, b: level };
-    match u8::try_from(index) {
-        Ok(index @ 0..16) => {
-            let (off, on) = if index < 8 { (0, 205) } else { (85, 255) };
-            let part = |bit: u8| if index & bit == 0 { off } else { on };
-            Rgb { r: part(1), g: part(2), b: part(4) }
-        }
-        Ok(index @ 16..232) => {
-            let part = |unit: u8| [0, 95, 135, 175, 215, 255][usize::from((index - 16) / unit % 6)];
-            Rgb { r: part(36), g: part(6), b: part(1) }
-        }
-        Ok(index) => grey(8 + 10 * (index - 232)),
-        Err(_) if index == NamedColor::Background as usize => grey(0),
-        Err(_) => grey(229),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn fed(bytes: impl AsRef<[u8]>) -> Emulator {
-        let mut emulator = Emulator::new();
+        let mut emulator = Emulator::new(&Environment::default());
         emulator.feed(bytes.as_ref());
         emulator
     }
@@ -317,37 +341,38 @@ mod tests {
     fn a_query_gets_one_reply_wherever_it_is_split() {
         let output = b"ab\x1b[6n\x1b]11;?\x07";
         for split in 0..output.len() {
-            let mut emulator = Emulator::new();
+            let mut emulator = Emulator::new(&Environment::default());
             let replies = [emulator.feed(&output[..split]), emulator.feed(&output[split..])];
             assert_eq!(replies.concat(), b"\x1b[1;3R\x1b]11;rgb:0000/0000/0000\x07");
         }
     }
 
     #[test]
-    fn a_painted_screen_shows_the_same_and_can_be_reset() {
-        let first =
-            fed("\x1b[1;31mred\x1b[0m 日本e\u{301}\r\n\x1b[48;2;1;2;3;93m  x\x1b[?1002h\x1b[?1h");
-        let second =
-            fed("\x1b[1;31mred\x1b[0m 日本e\u{301}\x1b[9;9H\x1b[38;5;99;7m!\x1b[?1000h\x1b[?25l");
-        let (first, second) = (first.screen(), second.screen());
-        let mut terminal = fed("left over\r\n\r\n\r\nfrom before");
-        terminal.feed(&first.paint(None));
-        assert_eq!(terminal.screen(), first);
-        let change = second.paint(Some(&first));
-        terminal.feed(&change);
-        assert_eq!(terminal.screen(), second);
-        assert!(!String::from_utf8(change).unwrap().contains("red"));
-        terminal.feed(Screen::RESET);
-        assert_eq!(terminal.screen().modes, Modes::default());
-        assert_eq!(serde_json::from_value::<Screen>(serde_json::json!(first)).unwrap(), first);
+    fn a_program_is_told_of_a_light_terminal() {
+        let mut emulator = Emulator::new(&[("COLORFGBG", "0;default;15")].into_iter().collect());
+        let replies = emulator.feed(b"\x1b]10;?\x07\x1b]11;?\x07");
+        assert_eq!(replies, b"\x1b]10;rgb:0000/0000/0000\x07\x1b]11;rgb:ffff/ffff/ffff\x07");
     }
 
     #[test]
-    fn the_text_of_a_run_is_never_painted_as_an_escape() {
-        let text = "\x1b]2;title\x07\u{9b}6n".to_owned();
-        let rows = vec![vec![Run { col: 0, text, style: Style::default() }]];
-        let terminal = fed(Screen { rows, ..Screen::default() }.paint(None));
-        assert_eq!((terminal.text().as_str(), terminal.title.as_str()), (" ]2;title  6n", ""));
+    fn a_screen_keeps_styles_wide_characters_wraps_and_the_cursor() {
+        let long = "x".repeat(150);
+        let output = format!("\x1b[1;31mred\x1b[0m 日本e\u{301}\r\n{long}\x1b[6 q\x1b[?1002h");
+        let screen = fed(output).screen();
+        let runs: Vec<_> = screen.rows[0].iter().map(|run| (run.col, run.text.as_str())).collect();
+        assert_eq!(runs, [(0, "red"), (3, " 日"), (6, "本"), (8, "e\u{301}")]);
+        assert_eq!(screen.rows[0][0].style.fg, Some(Color::Indexed(1)));
+        assert_eq!((&screen.wrapped[..], screen.modes.mouse), (&[1][..], Mouse::Drags));
+        assert_eq!(screen.cursor, Some(Cursor { col: 10, row: 2, shape: Some(CursorShape::Bar) }));
+        assert_eq!(serde_json::from_value::<Screen>(serde_json::json!(screen)).unwrap(), screen);
+    }
+
+    #[test]
+    fn the_history_starts_with_what_has_scrolled_away() {
+        let emulator = fed((1..=100).map(|line| format!("{line}\r\n")).collect::<String>());
+        let (history, screen) = (emulator.history(), emulator.screen());
+        assert_eq!((history.rows.len(), history.rows[0][0].text.as_str()), (101, "1"));
+        assert!(history.rows.ends_with(&screen.rows));
     }
 
     #[test]

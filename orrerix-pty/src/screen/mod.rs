@@ -1,13 +1,14 @@
 //! What a pane shows.
 
 mod emulator;
-mod paint;
+mod palette;
 mod viewer;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::emulator::{Emulator, Glance};
+pub use self::palette::is_light;
 pub use self::viewer::Viewer;
 
 /// The size of a terminal, in cells.
@@ -17,6 +18,14 @@ pub struct Size {
     pub cols: u16,
     /// Its height. A pane has 4 to 200.
     pub rows: u16,
+}
+
+impl Size {
+    /// The nearest size that a pane may have.
+    #[must_use]
+    pub fn nearest(self) -> Self {
+        Self { cols: self.cols.clamp(20, 400), rows: self.rows.clamp(4, 200) }
+    }
 }
 
 /// The size of a pane until a viewer gives it another.
@@ -33,6 +42,9 @@ pub struct Screen {
     pub size: Size,
     /// Its rows from the top. What no run covers is blank.
     pub rows: Vec<Vec<Run>>,
+    /// The rows, in order, whose line was too long and goes on in the next.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wrapped: Vec<usize>,
     /// The cursor, unless it is hidden.
     pub cursor: Option<Cursor>,
     /// How the program wants its input.
@@ -91,13 +103,28 @@ pub enum Color {
     Rgb(u8, u8, u8),
 }
 
-/// A cell's place, from 0.
+/// Where the next character goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Cursor {
-    /// Its column.
+    /// Its column, from 0.
     pub col: u16,
-    /// Its row.
+    /// Its row, from 0.
     pub row: u16,
+    /// Its shape, if not the terminal's own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shape: Option<CursorShape>,
+}
+
+/// The shape of a cursor.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum CursorShape {
+    /// It covers the cell.
+    Block,
+    /// It lies under the cell.
+    Underline,
+    /// It stands before the cell.
+    Bar,
 }
 
 /// How a program wants keys, pastes and the mouse to be sent.
@@ -106,8 +133,8 @@ pub struct Cursor {
 pub struct Modes {
     /// Arrow keys start with `ESC O`.
     pub application_cursor: bool,
-    /// The keypad sends escapes.
-    pub application_keypad: bool,
+    /// The wheel sends arrow keys, unless the program is told of the mouse.
+    pub alternate_scroll: bool,
     /// Pastes come between markers.
     pub bracketed_paste: bool,
     /// It is told when the window gains and loses focus.

@@ -1,6 +1,7 @@
 //! The settings files: a user's, which may set anything, and a project's, which may set little.
 
 mod project;
+mod ui;
 mod user;
 
 use std::num::NonZeroU8;
@@ -10,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::project::{CopyPattern, ProjectAgentSettings, ProjectSettings};
+pub use self::ui::{Prefix, UiSettings};
 pub use self::user::{AgentSettings, NotifySettings, ObserveSettings, Profile, Settings};
 
 /// The size of the largest settings file that is read.

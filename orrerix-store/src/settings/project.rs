@@ -123,6 +123,7 @@ fn misplaced(key: &str) -> Option<String> {
         | "cli"
         | "notify"
         | "observe"
+        | "ui"
         | "default_approval_mode"
         | "auto_continue"
         | "subagent_profiles" => "move it to your own orrerix/config.toml",

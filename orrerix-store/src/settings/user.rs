@@ -9,8 +9,8 @@ use orrerix_engine::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
-use super::{Continuations, LIMIT_MIB, ProjectSettings};
-use crate::{Home, Result, text_file};
+use super::{Continuations, LIMIT_MIB, ProjectSettings, UiSettings};
+use crate::{Error, Home, Result, disk, text_file};
 
 /// A user's settings. Its JSON schema is that of their `config.toml`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -26,6 +26,8 @@ pub struct Settings {
     pub observe: ObserveSettings,
     /// How the user is told that a run needs them.
     pub notify: NotifySettings,
+    /// How the terminal UI takes keys and the mouse.
+    pub ui: UiSettings,
     /// Changes to the built-in agent CLIs, and custom agents.
     pub cli: BTreeMap<CliName, CliSettings>,
 }
@@ -43,6 +45,8 @@ struct SettingsFile {
     observe: ObserveSettings,
     /// How you are told that a run needs you.
     notify: NotifySettings,
+    /// How the terminal UI takes keys and the mouse.
+    ui: UiSettings,
     /// Changes to the built-in agent CLIs, and custom agents, by name.
     cli: BTreeMap<CliName, CliSettings>,
 }
@@ -144,6 +148,29 @@ impl Settings {
         text_file::read_toml(&home.config_file(), LIMIT_MIB, misplaced)
     }
 
+    /// Sets `agent.auto_continue` in the user's file, and keeps its comments and layout.
+    ///
+    /// # Errors
+    /// If the file is broken, which leaves it as it is, or cannot be written.
+    pub fn save_auto_continue(home: &Home, on: bool) -> Result<()> {
+        disk::create_dir(home.config())?;
+        let (_held, file) = (disk::lock(home.config())?, home.config_file());
+        Self::load(home)?;
+        let document = text_file::read(&file, LIMIT_MIB)?.parse::<toml_edit::DocumentMut>();
+        let mut document = document.map_err(|why| Error::invalid(&file, None, why.to_string()))?;
+        let Some(agent) = document.entry("agent").or_insert(toml_edit::table()).as_table_like_mut()
+        else {
+            return Err(Error::invalid(&file, None, "write `agent` as a table, under [agent]"));
+        };
+        let (setting, mut value) = (
+            agent.entry("auto_continue").or_insert(toml_edit::value(on)),
+            toml_edit::Value::from(on),
+        );
+        setting.as_value().into_iter().for_each(|old| value.decor_mut().clone_from(old.decor()));
+        *setting = value.into();
+        disk::replace(&file, document.to_string().as_bytes())
+    }
+
     /// The built-in profiles on a run's own agent, and over them the user's.
     pub fn profiles(&self, agent: Option<&AgentSpec>) -> BTreeMap<String, orrerix_engine::Profile> {
         let mut profiles = agent.map(orrerix_engine::Profile::built_in).unwrap_or_default();
@@ -178,9 +205,9 @@ impl Settings {
 
 impl From<SettingsFile> for Settings {
     fn from(file: SettingsFile) -> Self {
-        let SettingsFile { mut defaults, exec, agent, observe, notify, cli } = file;
+        let SettingsFile { mut defaults, exec, agent, observe, notify, ui, cli } = file;
         defaults.approval_mode = defaults.approval_mode.or(exec.default_approval_mode);
-        Self { defaults, agent, observe, notify, cli }
+        Self { defaults, agent, observe, notify, ui, cli }
     }
 }
 
@@ -193,6 +220,7 @@ fn misplaced(key: &str) -> Option<String> {
     let place = match key {
         "setup" | "copy" => "it belongs in a project's .orrerix/config.toml",
         "default_approval_mode" => "it belongs under [exec]",
+        "prefix" | "mouse" => "it belongs under [ui]",
         "presets" => "save presets with `orrerix preset save`",
         "model" => "name a model with its CLI, as in cli = \"claude:opus\" under [defaults]",
         _ if is_run_option(key) => "it belongs under [defaults]",

@@ -2,6 +2,7 @@
 
 mod puppet;
 mod terminal;
+pub(crate) mod window;
 
 use std::ffi::{OsStr, OsString};
 use std::fs;

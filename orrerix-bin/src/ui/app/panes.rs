@@ -1,0 +1,139 @@
+//! Typing into panes, and moving between them.
+
+use crossterm::event::{KeyCode, KeyModifiers};
+use orrerix_engine::PaneId;
+use orrerix_pty::{Modes, Size};
+
+use super::desk::Typing;
+use super::{App, Scrollback};
+use crate::ui::keys::{Action, Key, Motion, encode};
+use crate::ui::message::Effect;
+
+/// The place after `direction` steps round a ring of `count`.
+pub(super) fn round_the_ring(at: usize, direction: isize, count: usize) -> usize {
+    (at + count).saturating_add_signed(direction).checked_rem(count).unwrap_or(0)
+}
+
+impl App {
+    pub(super) fn key_to_pane(&mut self, key: Key) {
+        let asking =
+            self.desk.as_ref().zip(self.current()).and_then(|(desk, view)| desk.focused(view));
+        let asking = asking.is_some_and(|pane| pane.asking);
+        let Some(desk) = &mut self.desk else { return };
+        desk.typing = match (key.code, key.with) {
+            // One letter can answer a dialog.
+            _ if asking => Typing::Lines,
+            (KeyCode::Enter | KeyCode::Esc, KeyModifiers::NONE)
+            | (KeyCode::Char('c' | 'u'), KeyModifiers::CONTROL) => Typing::Lines,
+            (KeyCode::Char(_), KeyModifiers::NONE) => Typing::MidLine,
+            _ if desk.typing == Typing::MidLine => Typing::MidLine,
+            _ => Typing::Lines,
+        };
+        self.type_into_pane(|modes| encode::key(key, modes));
+    }
+
+    pub(super) fn paste_to_pane(&mut self, text: &str) {
+        self.desk.iter_mut().for_each(|desk| desk.typing = Typing::MidLine);
+        self.type_into_pane(|modes| encode::paste(text, modes));
+    }
+
+    fn type_into_pane(&mut self, encode: impl FnOnce(Modes) -> Vec<u8>) {
+        let Some(desk) = &mut self.desk else { return };
+        self.stale |= desk.scrollback.take().is_some();
+        let Some(pane) = desk.focus else { return };
+        let size = desk.screens.get(&pane).map(|screen| screen.size);
+        // Of several people who watch a pane, the one who types has it fit their window.
+        let tile = self.tiles().into_iter().find(|tile| tile.pane.id == pane);
+        let room = tile.map(|tile| Size { cols: tile.body.width, rows: tile.body.height });
+        if let Some(room) = room.filter(|room| size.is_some_and(|size| size != room.nearest())) {
+            self.effects.push(Effect::Resize(pane, room));
+        }
+        self.send_to_pane(pane, encode);
+    }
+
+    pub(super) fn send_to_pane(&mut self, pane: PaneId, encode: impl FnOnce(Modes) -> Vec<u8>) {
+        let screen = self.desk.as_ref().and_then(|desk| desk.screens.get(&pane));
+        let bytes = encode(screen.map(|screen| screen.modes).unwrap_or_default());
+        self.effects.extend((!bytes.is_empty()).then_some(Effect::Input(pane, bytes)));
+    }
+
+    pub(super) fn window_focus(&mut self, gained: bool) {
+        if let Some(pane) = self.desk.as_ref().and_then(|desk| desk.focus) {
+            self.send_to_pane(pane, |modes| encode::focus(gained, modes));
+        }
+    }
+
+    pub(super) fn panes_allow(&self, action: Action) -> bool {
+        self.desk.as_ref().is_some_and(|desk| match action {
+            Action::Step(_) => self.listed_panes().len() > 1,
+            Action::Zoom => {
+                desk.zoomed || self.tiles().len() > 1 || !self.regions().checklist.is_empty()
+            }
+            Action::FollowTurn => {
+                let ended = self.current().is_some_and(|view| view.state.has_ended());
+                !ended && (!desk.follows || desk.typing == Typing::MidLine)
+            }
+            Action::Scrollback => desk.focus.is_some_and(|pane| desk.screens.contains_key(&pane)),
+            _ => desk.scrollback.is_some(),
+        })
+    }
+
+    pub(super) fn pane_action(&mut self, action: Action) {
+        let panes: Vec<_> = self.listed_panes().iter().map(|pane| pane.id).collect();
+        let Some(desk) = &mut self.desk else { return };
+        match (action, &mut desk.scrollback) {
+            (Action::Step(direction), _) => {
+                let at = panes.iter().position(|pane| Some(*pane) == desk.focus).unwrap_or(0);
+                let next = panes.get(round_the_ring(at, direction, panes.len()));
+                next.into_iter().for_each(|pane| desk.choose(*pane));
+            }
+            (Action::Zoom, _) => desk.zoomed = !desk.zoomed,
+            (Action::FollowTurn, _) => (desk.follows, desk.typing) = (true, Typing::Commands),
+            (Action::Scrollback, _) => {
+                if let Some(pane) = desk.focus {
+                    self.scroll_back(pane, false, Motion::Rows(0));
+                }
+            }
+            (Action::Move(motion), Some(scrollback)) => scrollback.go(motion),
+            (Action::Mark, Some(scrollback)) => scrollback.mark(),
+            (Action::Copy, Some(_)) => self.copy_selection(),
+            (Action::Back, _) => desk.scrollback = None,
+            _ => {}
+        }
+    }
+
+    /// Holds the pane's picture still, and asks for what lies above it.
+    pub(super) fn scroll_back(&mut self, pane: PaneId, by_mouse: bool, first: Motion) {
+        let Some(mut scrollback) = self.freeze(pane, by_mouse) else { return };
+        let panes = self.current().into_iter().flat_map(|view| &view.panes);
+        // All of a closed pane's text is here already.
+        if panes.into_iter().any(|it| it.id == pane && it.pid.is_some()) {
+            scrollback.await_history();
+            self.effects.push(Effect::History(pane));
+        }
+        scrollback.go(first);
+        self.desk.iter_mut().for_each(|desk| desk.scrollback = Some(scrollback.clone()));
+    }
+
+    pub(super) fn freeze(&self, pane: PaneId, by_mouse: bool) -> Option<Scrollback> {
+        let screen = self.desk.as_ref()?.screens.get(&pane)?.clone();
+        let tile = self.tiles().into_iter().find(|tile| tile.pane.id == pane)?;
+        Some(Scrollback::new(pane, screen, tile.body.height, by_mouse))
+    }
+
+    pub(super) fn copy_selection(&mut self) {
+        if let Some(scrollback) = self.desk.as_mut().and_then(|desk| desk.scrollback.take()) {
+            self.copy(scrollback.selected_text());
+        }
+    }
+
+    pub(super) fn copy(&mut self, text: String) {
+        let (count, noun) = match text.lines().count() {
+            0 => return,
+            1 => (text.chars().count(), "characters"),
+            lines => (lines, "lines"),
+        };
+        self.flash = Some(format!("Copied {count} {noun}."));
+        self.effects.push(Effect::Copy(text));
+    }
+}

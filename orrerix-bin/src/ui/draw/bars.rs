@@ -1,0 +1,165 @@
+//! The line above the page, and the two below it.
+
+use orrerix_engine::{Fact, RunView};
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::{Canvas, cells};
+use crate::commands::pick::pane_name;
+use crate::ui::app::{App, Page, Target, plan_request, project_of, task_of, who_asks};
+use crate::ui::keys::{Action, Binding, RunAction};
+use crate::ui::text::span;
+use crate::ui::theme::{self, ACCENT, BAD, DIM, HEADING, MARKED, Mark, PLAIN, STRONG, WAITING};
+
+/// The run that the page is about.
+fn shown(app: &App) -> Option<&RunView> {
+    match &app.page {
+        Page::Browser(browser) if browser.tab.spans_runs() => None,
+        Page::Form => None,
+        _ => app.current(),
+    }
+}
+
+pub(super) fn title(app: &App, area: Rect, canvas: &mut Canvas) {
+    let (view, mut row) = (shown(app), area.inner(Margin::new(1, 0)));
+    let mut chips = Vec::new();
+    let chip = |words: &str, style| span(format!(" [{words}]"), style);
+    if let Some(view) = view {
+        let in_headers = matches!(app.page, Page::Panes) && !view.panes.is_empty();
+        let continues = view.lead.as_ref().is_some_and(|lead| lead.auto_continue.on);
+        let modes = Action::Run(RunAction::Permissions);
+        chips.extend((!in_headers).then(|| (chip(&view.chip, theme::of_run(view)), Action::Task)));
+        chips.extend(view.checklist.iter().map(|list| (chip(&list.chip, ACCENT), Action::Board)));
+        chips.extend(view.planning.then(|| (chip("plan", WAITING.bold()), modes)));
+        if !view.planning && !view.state.has_ended() {
+            let style =
+                if view.approval_mode == orrerix_engine::ApprovalMode::Yolo { BAD } else { DIM };
+            chips.push((chip(view.approval_mode.as_str(), style), modes));
+        }
+        chips.extend(
+            continues.then(|| (chip("auto-continue", ACCENT), Action::Command("/auto-continue "))),
+        );
+    }
+    let elsewhere = |it: &&RunView| !it.is_at_rest() && Some(it.id) != view.map(|view| view.id);
+    let working = app.runs.values().filter(elsewhere).count();
+    let waiting: usize = app.runs.values().map(|view| view.needs_you.len()).sum();
+    let more = if view.is_some() { " more" } else { "" };
+    let verb = if waiting == 1 { "needs" } else { "need" };
+    chips.extend(
+        (working > 0).then(|| (span(format!("  ● {working}{more} working"), ACCENT), Action::Runs)),
+    );
+    chips.extend(
+        (waiting > 0)
+            .then(|| (span(format!("  ◆ {waiting} {verb} you"), WAITING.bold()), Action::Inbox)),
+    );
+    for (chip, action) in chips.into_iter().rev() {
+        let taken = canvas.right(chip, &mut row);
+        canvas.hit(taken, Target::Action(action));
+    }
+    let (place, what) = match (view, &app.page) {
+        (Some(view), _) => (project_of(view).into_owned(), task_of(view)),
+        (None, Page::Form) => ("orrerix".to_owned(), "Quick task"),
+        (None, _) => ("orrerix".to_owned(), "All repositories"),
+    };
+    canvas.line(vec![span(place, HEADING), span(" › ", DIM), span(what, STRONG)], row);
+    canvas.hit(row, Target::Action(Action::Task));
+}
+
+/// What matters most now, in one line.
+pub(super) fn status(app: &App, area: Rect, canvas: &mut Canvas) {
+    let row = area.inner(Margin::new(1, 0));
+    let line = match (&app.flash, &app.page, shown(app)) {
+        (Some(flash), ..) => span(flash, STRONG).into(),
+        (_, Page::Form, _) => span(app.form.focus.help(), DIM).into(),
+        (_, _, Some(view)) => {
+            let waits = view.hold.is_some() || !view.requests.is_empty();
+            canvas.hit(
+                area,
+                Target::Action(if waits { Action::Run(RunAction::Answer) } else { Action::Log }),
+            );
+            of_run(app, view)
+        }
+        _ => return,
+    };
+    canvas.line(line, row);
+}
+
+fn of_run(app: &App, view: &RunView) -> Line<'static> {
+    let line = |mark: Mark, what: String, style: Style, words: &str| {
+        let words = words.split_whitespace().take(80).collect::<Vec<_>>().join(" ");
+        Line::from(vec![mark.span(), span(format!(" {what}  "), style.bold()), span(words, PLAIN)])
+    };
+    let lead = view.lead.as_ref();
+    if plan_request(view).is_some() {
+        return line(Mark::NeedsYou, "A plan waits for your approval".to_owned(), WAITING, "");
+    }
+    if let Some(request) = view.requests.first() {
+        let more = match view.requests.len() {
+            1 => String::new(),
+            count => format!(" (1 of {count})"),
+        };
+        return line(Mark::NeedsYou, who_asks(view, request) + &more, WAITING, &request.text);
+    }
+    if let Some(hold) = &view.hold {
+        return line(Mark::NeedsYou, format!("Held: {}", hold.reason), WAITING, &hold.detail);
+    }
+    if let Some(pane) = view.panes.iter().find(|pane| pane.asking) {
+        return line(
+            Mark::NeedsYou,
+            format!("{} waits for you in its pane", pane_name(pane)),
+            WAITING,
+            "",
+        );
+    }
+    if view.state.has_ended() {
+        let stat = view.work.stat.filter(|stat| stat.files > 0).map(|stat| stat.to_string());
+        let applied = view.work.applied.as_ref().map(|_| "applied".to_owned());
+        let parts: Vec<_> = [view.failure.clone(), stat, applied, view.branch.clone()]
+            .into_iter()
+            .flatten()
+            .collect();
+        return line(view.into(), view.state.to_string(), theme::of_run(view), &parts.join(" · "));
+    }
+    if let Some(hint) = lead.and_then(|lead| lead.hint.as_ref()) {
+        return span(hint, WAITING).into();
+    }
+    if let Some(queued) = lead.map(|lead| lead.queued).filter(|queued| *queued > 0) {
+        return span(format!("{queued} queued for the agent's next turn"), ACCENT).into();
+    }
+    // What the panes show is not said again.
+    let mut told = app.desk.iter().flat_map(|desk| &desk.journal).filter(|entry| {
+        !matches!(entry.fact, Fact::Said { .. } | Fact::Prompted { .. } | Fact::LeadTurn { .. })
+    });
+    told.next_back().map(|entry| span(entry.to_string(), DIM).into()).unwrap_or_default()
+}
+
+fn hint(binding: &Binding, words: &str) -> Line<'static> {
+    let key = binding.keys.first().map(ToString::to_string).unwrap_or_default();
+    let urgent = matches!(binding.action, Action::Run(RunAction::Answer));
+    let (key_style, style) = if urgent { (WAITING.bold(), WAITING) } else { (HEADING, PLAIN) };
+    vec![span(format!(" {key}"), key_style), span(format!(" {words} "), style)].into()
+}
+
+/// The keys that apply now, as many as fit.
+pub(super) fn hints(app: &App, mut row: Rect, canvas: &mut Canvas) {
+    if app.prefixed || app.needs_prefix() {
+        let key: Span<'_> =
+            span(format!(" {} ", app.prefix), if app.prefixed { MARKED.bold() } else { HEADING });
+        canvas.left(vec![key, span(if app.prefixed { "    " } else { "then" }, DIM)], &mut row);
+    }
+    if let Some(help) = app.bindings().filter(|it| it.action == Action::Help).last() {
+        let taken = canvas.right(hint(help, "keys"), &mut row);
+        canvas.hit(taken, Target::Action(Action::Help));
+    }
+    let mut said = Vec::new();
+    for binding in app.bindings().filter(|binding| !binding.hint.is_empty()) {
+        let words = app.hint_for(binding);
+        let line = hint(binding, words);
+        if !said.contains(&words) && cells(line.width()) <= row.width {
+            said.push(words);
+            let taken = canvas.left(line, &mut row);
+            canvas.hit(taken, Target::Action(binding.action));
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The person's terminal: taking it over, drawing on it, and giving it back whatever happens.
+
+use std::io::{self, Write};
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::cursor::{Hide, MoveTo, SetCursorStyle, Show};
+use crossterm::event::{
+    DisableBracketedPaste, DisableFocusChange, DisableMouseCapture, EnableBracketedPaste,
+    EnableFocusChange, EnableMouseCapture, KeyboardEnhancementFlags, PopKeyboardEnhancementFlags,
+    PushKeyboardEnhancementFlags,
+};
+use crossterm::style::{Print, ResetColor};
+use crossterm::terminal::{
+    self, BeginSynchronizedUpdate, Clear, ClearType, DisableLineWrap, EnableLineWrap,
+    EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen,
+};
+use crossterm::{execute, queue};
+use orrerix_engine::driver::Environment;
+use orrerix_pty::CursorShape;
+use ratatui::backend::{Backend, CrosstermBackend};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Position, Rect};
+use terminal_colorsaurus::{QueryOptions, ThemeMode};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::ui::theme::Theme;
+
+/// How tmux and xterm are asked to tell Shift-Enter from Enter. Others take kitty's flags.
+const EXTENDED_KEYS: [&str; 2] = ["\x1b[>4;1m", "\x1b[>4m"];
+
+static TAKEN: AtomicBool = AtomicBool::new(false);
+
+type Cursor = Option<(Position, Option<CursorShape>)>;
+
+/// The terminal, until this is dropped.
+pub(super) struct Terminal {
+    /// What it shows.
+    cells: Buffer,
+    cursor: Cursor,
+}
+
+/// The theme to draw in, and the environment in which panes are to know of it too.
+pub(super) fn survey(env: &Environment) -> (Theme, Environment) {
+    if env.get("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+        return (Theme::NoColor, env.clone());
+    }
+    let (theme, colors) = match terminal_colorsaurus::theme_mode(QueryOptions::default()) {
+        Ok(ThemeMode::Light) => (Theme::Light, "0;15"),
+        Ok(ThemeMode::Dark) => (Theme::Dark, "15;0"),
+        Err(_) if orrerix_pty::is_light(env) => return (Theme::Light, env.clone()),
+        Err(_) => return (Theme::Dark, env.clone()),
+    };
+    (theme, env.iter().chain([("COLORFGBG".as_ref(), colors.as_ref())]).collect())
+}
+
+pub(super) fn area() -> io::Result<Rect> {
+    let (width, height) = terminal::size()?;
+    Ok(Rect::new(0, 0, width, height))
+}
+
+impl Terminal {
+    pub(super) fn take(mouse: bool) -> io::Result<Self> {
+        guard()?;
+        // The theme has dealt with NO_COLOR. Crossterm's own way would also drop bold and reverse.
+        crossterm::style::force_color_output(true);
+        TAKEN.store(true, Ordering::SeqCst);
+        let terminal = Self { cells: Buffer::default(), cursor: None };
+        terminal::enable_raw_mode()?;
+        let keys =
+            PushKeyboardEnhancementFlags(KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES);
+        let mut out = io::stdout().lock();
+        queue!(out, EnterAlternateScreen, DisableLineWrap, Hide, keys, Print(EXTENDED_KEYS[0]))?;
+        if mouse {
+            queue!(out, EnableMouseCapture)?;
+        }
+        execute!(out, EnableBracketedPaste, EnableFocusChange)?;
+        Ok(terminal)
+    }
+
+    /// Has the next frame drawn whole, as a terminal that was resized may have moved its cells.
+    pub(super) fn forget(&mut self) {
+        self.cells = Buffer::default();
+    }
+
+    /// Writes what differs, in one piece. If nothing does, it writes nothing.
+    pub(super) fn show(&mut self, cells: Buffer, cursor: Cursor) -> io::Result<()> {
+        let mut out = Vec::new();
+        queue!(out, BeginSynchronizedUpdate, Hide)?;
+        let resized = self.cells.area != cells.area;
+        if resized {
+            self.cells = Buffer::empty(cells.area);
+            queue!(out, Clear(ClearType::All))?;
+        }
+        let changes = self.cells.diff(&cells);
+        if changes.is_empty() && cursor == self.cursor && !resized {
+            return Ok(());
+        }
+        CrosstermBackend::new(&mut out).draw(changes.into_iter())?;
+        if let Some((at, shape)) = cursor {
+            if self.cursor.map(|(_, shape)| shape) != Some(shape) {
+                queue!(out, style(shape))?;
+            }
+            queue!(out, MoveTo(at.x, at.y), Show)?;
+        }
+        queue!(out, EndSynchronizedUpdate)?;
+        (self.cells, self.cursor) = (cells, cursor);
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(&out).and_then(|()| stdout.flush())
+    }
+
+    /// Goes through the terminal, and so reaches the person's own clipboard over SSH too.
+    pub(super) fn copy(&self, text: &str) -> io::Result<()> {
+        execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
+    }
+}
+
+fn style(shape: Option<CursorShape>) -> SetCursorStyle {
+    match shape {
+        None => SetCursorStyle::DefaultUserShape,
+        Some(CursorShape::Block) => SetCursorStyle::SteadyBlock,
+        Some(CursorShape::Underline) => SetCursorStyle::SteadyUnderScore,
+        Some(CursorShape::Bar) => SetCursorStyle::SteadyBar,
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        give_back();
+    }
+}
+
+fn give_back() {
+    if TAKEN.swap(false, Ordering::SeqCst) {
+        // If the terminal has gone, there is nothing to put back.
+        let mut out = io::stdout();
+        let _ = queue!(
+            out,
+            EndSynchronizedUpdate,
+            PopKeyboardEnhancementFlags,
+            Print(EXTENDED_KEYS[1])
+        );
+        let _ = queue!(out, DisableMouseCapture, DisableFocusChange, DisableBracketedPaste);
+        let _ = execute!(out, ResetColor, style(None), Show, EnableLineWrap, LeaveAlternateScreen);
+        let _ = terminal::disable_raw_mode();
+    }
+}
+
+/// Gives the terminal back before a panic is told or a signal ends the process. Neither hook can
+/// be taken out again, so they stay right after the UI has closed.
+fn guard() -> io::Result<()> {
+    static GUARDED: Once = Once::new();
+    if GUARDED.is_completed() {
+        return Ok(());
+    }
+    for kind in [SignalKind::terminate(), SignalKind::hangup(), SignalKind::quit()] {
+        let mut signals = signal(kind)?;
+        tokio::spawn(async move {
+            signals.recv().await;
+            give_back();
+            std::process::exit(128 + kind.as_raw_value());
+        });
+    }
+    GUARDED.call_once(|| {
+        let tell = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            give_back();
+            tell(panic);
+        }));
+    });
+    Ok(())
+}

@@ -1,0 +1,129 @@
+//! A git patch, laid out for reading.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::{Para, Text, span};
+use crate::ui::theme::{BAD, DIM, GOOD, HEADING, PLAIN};
+
+/// How many bytes of one line are shown. A minified file is no use to read.
+const LONGEST_LINE: usize = 4_000;
+
+pub(crate) struct Patch {
+    text: String,
+    rows: Vec<(Kind, Range<usize>)>,
+    /// The width of the line numbers.
+    digits: usize,
+}
+
+/// A line of a file has its number in the new file, or in the old one if it was removed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Gap,
+    File,
+    Remark,
+    Binary,
+    Hunk,
+    Kept(u32),
+    Added(u32),
+    Removed(u32),
+}
+
+impl Patch {
+    pub(crate) fn new(text: String) -> Self {
+        let (mut rows, mut start, mut highest) = (Vec::new(), 0, 0);
+        // The next numbers in the old and the new file, within a hunk.
+        let mut numbers = None::<[u32; 2]>;
+        for line in text.split_inclusive('\n') {
+            let range = start..start + line.trim_end_matches(['\r', '\n']).len();
+            start += line.len();
+            let take = |number: &mut u32| std::mem::replace(number, number.saturating_add(1));
+            let kind = match (line.as_bytes()[0], &mut numbers) {
+                _ if line.starts_with("diff --git ") => {
+                    rows.extend((!rows.is_empty()).then_some((Kind::Gap, 0..0)));
+                    numbers = None;
+                    Kind::File
+                }
+                _ if line.starts_with("@@ ") => {
+                    numbers = Some([1, 2].map(|word| first_number(line, word)));
+                    Kind::Hunk
+                }
+                (b'+', Some([_, new])) => Kind::Added(take(new)),
+                (b'-', Some([old, _])) => Kind::Removed(take(old)),
+                (b' ', Some([old, new])) => {
+                    take(old);
+                    Kind::Kept(take(new))
+                }
+                (_, Some(_)) => Kind::Remark,
+                _ if line.starts_with("GIT binary patch") => Kind::Binary,
+                _ if REMARKS.iter().any(|start| line.starts_with(start)) => Kind::Remark,
+                _ => continue,
+            };
+            highest = numbers.map_or(highest, |[old, new]| highest.max(old).max(new));
+            rows.push((kind, range));
+        }
+        Self { text, rows, digits: highest.to_string().len().max(3) }
+    }
+}
+
+/// The lines of a file's header that tell a reader something.
+const REMARKS: [&str; 6] =
+    ["new file ", "deleted file ", "old mode ", "new mode ", "rename from ", "Binary files "];
+
+/// The 12 of `-12,5` or `+12`, which is the given word of a hunk's header.
+fn first_number(header: &str, word: usize) -> u32 {
+    let range = header.split(' ').nth(word).and_then(|word| word.get(1..)).unwrap_or_default();
+    range.split(',').next().and_then(|number| number.parse().ok()).unwrap_or_default()
+}
+
+/// The path of `diff --git a/OLD b/NEW`.
+fn path(header: &str) -> &str {
+    let both = header.trim_start_matches("diff --git ");
+    let (old, new) = both.split_at_checked(both.len() / 2).unwrap_or_default();
+    // Unless the file was renamed the halves are equal, whatever they hold.
+    match new.strip_prefix(" b/") {
+        Some(new) if old.strip_prefix("a/") == Some(new) => new,
+        _ => both.rsplit_once(" b/").map_or(both, |(_, new)| new),
+    }
+}
+
+impl Text for Patch {
+    fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn para(&self, at: usize) -> Cow<'_, Para> {
+        let (kind, range) = &self.rows[at];
+        let (whole, digits) = (&self.text[range.clone()], self.digits);
+        let line = &whole[..whole.floor_char_boundary(LONGEST_LINE)];
+        let (number, style) = match *kind {
+            Kind::Gap => return Cow::Owned(Para::default()),
+            Kind::File => return Cow::Owned(Para::new(format!("▍{}", path(line)), HEADING)),
+            Kind::Remark => return Cow::Owned(Para::new(format!(" {line}"), DIM)),
+            Kind::Binary => return Cow::Owned(Para::new(" a binary file", DIM)),
+            Kind::Hunk => {
+                let context = line.splitn(3, "@@").nth(2).unwrap_or_default();
+                return Cow::Owned(Para::new(format!("{:>digits$} {context}", "⋮"), DIM));
+            }
+            Kind::Kept(number) => (number, PLAIN),
+            Kind::Added(number) => (number, GOOD),
+            Kind::Removed(number) => (number, BAD),
+        };
+        let (sign, code) = line.split_at(1);
+        let more = if line.len() < whole.len() { " … the line goes on" } else { "" };
+        Cow::Owned(Para {
+            lead: vec![span(format!("{number:digits$} "), DIM), span(sign, style)],
+            body: vec![span(code, style), span(more, DIM)],
+            literal: true,
+            landmark: false,
+        })
+    }
+
+    fn is_landmark(&self, at: usize) -> bool {
+        self.rows[at].0 == Kind::File
+    }
+
+    fn plain(&self) -> String {
+        self.text.clone()
+    }
+}
