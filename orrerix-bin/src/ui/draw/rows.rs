@@ -70,7 +70,7 @@ fn task_words(task: &TaskView) -> Vec<Span<'static>> {
 
 /// The task, the repository and where it stands, in columns that fill `width`.
 pub(super) fn run(view: &RunView, width: usize) -> Vec<Span<'static>> {
-    let (project, chip) = ((width / 7).clamp(8, 20), (width / 3 + 2).min(31));
+    let (project, chip) = ((width / 7).clamp(8, 20), (width / 6 + 16).min(width / 2).min(32));
     vec![
         column(task_of(view), width.saturating_sub(project + chip + 2), PLAIN),
         column(&format!(" {}", project_of(view)), project + 1, DIM),
