@@ -118,6 +118,18 @@ impl Machine {
         command
     }
 
+    /// Writes a script that runs a program with the user's variables, which a CLI keeps from its
+    /// commands, on top of those that it inherits.
+    pub(crate) fn script(&self, program: &str, arguments: &[String]) -> PathBuf {
+        // opencode's settings for the launch are inherited, and have our plugin.
+        let variables = self.env.iter().filter(|(name, _)| *name != "OPENCODE_CONFIG_CONTENT");
+        let variables = variables.map(|(name, value)| format!("{name}={}", value.display()));
+        let words = variables.chain([program.to_owned()]).chain(arguments.iter().cloned());
+        let path = self.home.join("script.sh");
+        put(&path, &words.fold("exec env".to_owned(), |line, word| format!("{line} '{word}'")));
+        path
+    }
+
     #[track_caller]
     pub(crate) fn git(&self, arguments: &[&str]) -> String {
         stdout(&self.command("git").args(arguments).output().unwrap())

@@ -7,6 +7,7 @@
 
 mod machine;
 mod model;
+mod person;
 mod profile;
 mod run;
 mod scenarios;
@@ -24,12 +25,15 @@ macro_rules! table {
                 texts::long_notes_and_follow_ups_arrive_whole,
                 texts::a_pause_interrupts_and_a_forgotten_report_holds,
                 errors::a_limit_and_errors_hold_until_resumed,
+                errors::retries_that_go_on_hold_until_one_succeeds,
                 trust::a_trust_dialog_waits_for_the_person,
                 trust::a_folder_trusted_in_orrerix_raises_no_dialog,
                 approvals::a_risky_command_runs_only_if_approved,
                 approvals::a_late_approval_grants_the_call_once,
                 approvals::nothing_runs_unapproved_while_the_daemon_is_dead,
                 approvals::a_gate_that_is_killed_lets_nothing_through,
+                leads::a_lead_has_its_helpers_work_and_plan_mode_stops_them,
+                leads::an_idle_lead_talks_with_its_person,
                 workflows::a_step_names_only_the_call_that_was_cut_short,
             }
         }

@@ -1,19 +1,19 @@
 //! A run, started and steered with the `orrerix` program as a person would.
 
-use std::fs;
-use std::io::{self, Write};
 use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::Output;
 use std::thread;
 
-use orrerix_engine::{HoldReason, HoldView, PaneRole, PaneView, Role, RunState, RunView};
-use pty_process::Size;
+use orrerix_engine::{
+    Entry, Fact, HoldReason, HoldView, PaneRole, PaneView, Role, RunState, RunView,
+};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use crate::machine::{Machine, stdout};
 use crate::model::Request;
+use crate::person::Person;
 use crate::wait::{PATIENCE, eventually};
 
 const ORRERIX: &str = env!("CARGO_BIN_EXE_orrerix");
@@ -55,6 +55,14 @@ impl Run {
         let run = Self { settings: machine.settings(), machine };
         run.orrerix(arguments);
         run
+    }
+
+    /// Opens a lead that has no task, with its person at the pane.
+    pub(crate) fn open_lead(machine: Machine, cli: &str) -> (Self, Person) {
+        let run = Self { settings: machine.settings(), machine };
+        let mut person = Person::at(&run);
+        person.open_lead(&run, cli);
+        (run, person)
     }
 
     /// Runs a command that must succeed, and gives what it printed.
@@ -171,34 +179,18 @@ impl Run {
         assert_eq!(self.git(&["-C", workdir.to_str().unwrap(), "status", "--porcelain"]), "");
     }
 
-    /// Steps into the working pane, and presses these keys once it shows these words.
-    pub(crate) fn press(&self, shown: &str, keys: &[&str]) -> Attached {
-        let (pty, pts) = pty_process::blocking::open().unwrap();
-        pty.resize(Size::new(46, 140)).unwrap();
-        let like: Command = self.command(ORRERIX);
-        let child = pty_process::blocking::Command::new(ORRERIX)
-            .env_clear()
-            .envs(like.get_envs().filter_map(|(name, value)| Some((name, value?))))
-            .current_dir(&self.project)
-            .arg("attach")
-            .spawn(pts)
-            .unwrap();
-        let mut terminal = fs::File::from(std::os::fd::OwnedFd::from(pty));
-        let mut drawn = Vec::new();
-        let first_word = shown.split(' ').next().unwrap();
-        while !String::from_utf8_lossy(&drawn).contains(first_word) {
-            let mut buffer = [0; 4096];
-            let count = io::Read::read(&mut terminal, &mut buffer).expect("attach has ended");
-            drawn.extend(&buffer[..count]);
-        }
-        let mut display = terminal.try_clone().unwrap();
-        thread::spawn(move || io::copy(&mut display, &mut io::sink()));
-        for key in keys {
-            let before = self.orrerix(&["screen"]);
-            terminal.write_all(key.as_bytes()).unwrap();
-            eventually("the pane takes the key", || self.orrerix(&["screen"]) != before);
-        }
-        Attached { child, _terminal: terminal }
+    /// Steps into the worker's pane, and presses these keys once it shows these words.
+    #[track_caller]
+    pub(crate) fn press(&self, shown: &str, keys: &[&str]) {
+        let (mut person, pane) = (Person::at(self), self.pane(Role::Worker).id);
+        person.sees(pane, shown);
+        person.press(pane, keys);
+    }
+
+    /// Its journal so far.
+    pub(crate) fn facts(&self) -> Vec<Fact> {
+        let entry = |line| serde_json::from_str::<Entry>(line).unwrap().fact;
+        self.orrerix(&["log", "--json"]).lines().map(entry).collect()
     }
 }
 
@@ -208,7 +200,8 @@ impl Drop for Run {
             return;
         }
         eprintln!("Processes: {:#?}", self.processes());
-        let screens = ["planner", "worker", "reviewer"].map(|role| vec!["screen", "--role", role]);
+        let screens =
+            ["lead", "planner", "worker", "reviewer"].map(|role| vec!["screen", "--role", role]);
         for arguments in [vec!["log"], vec!["status"]].iter().chain(&screens) {
             let printed = String::from_utf8_lossy(&self.output(arguments).stdout).into_owned();
             eprintln!("$ orrerix {}", arguments.join(" "));
@@ -225,18 +218,5 @@ pub(crate) struct Frozen(Pid);
 impl Drop for Frozen {
     fn drop(&mut self) {
         let _ = kill_process(self.0, Signal::CONT);
-    }
-}
-
-/// A person's terminal in a pane. They leave when it is dropped.
-pub(crate) struct Attached {
-    child: std::process::Child,
-    _terminal: fs::File,
-}
-
-impl Drop for Attached {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
     }
 }

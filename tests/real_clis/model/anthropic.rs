@@ -88,6 +88,8 @@ impl Wire for Anthropic {
                     ("anthropic-ratelimit-unified-reset", reset.as_second().to_string()),
                 ],
             ),
+            Failure::RateLimit => ("rate_limit_error", vec![]),
+            Failure::Outage => ("api_error", vec![]),
             Failure::SignIn => ("authentication_error", vec![]),
             Failure::UnknownModel => ("not_found_error", vec![]),
         };

@@ -72,6 +72,8 @@ impl Wire for Chat {
     fn fail(&self, failure: Failure) -> Response {
         let (kind, code) = match failure {
             Failure::UsageLimit(_) => ("insufficient_quota", "insufficient_quota"),
+            Failure::RateLimit => ("requests", "rate_limit_exceeded"),
+            Failure::Outage => ("server_error", "unavailable"),
             Failure::SignIn => ("invalid_request_error", "invalid_api_key"),
             Failure::UnknownModel => ("invalid_request_error", "model_not_found"),
         };

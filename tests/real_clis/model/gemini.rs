@@ -85,6 +85,8 @@ impl Wire for Gemini {
                     },
                 ]),
             ),
+            Failure::RateLimit => ("RESOURCE_EXHAUSTED", json!([])),
+            Failure::Outage => ("UNAVAILABLE", json!([])),
             Failure::SignIn => ("UNAUTHENTICATED", json!([])),
             Failure::UnknownModel => ("NOT_FOUND", json!([])),
         };

@@ -19,6 +19,7 @@ pub(crate) use self::request::Request;
 use self::server::{Inbox, Server};
 pub(crate) use self::wire::{Call, Failure};
 use crate::profile::Profile;
+use crate::wait::eventually;
 
 /// What the model says that each of a test's answers cost. Answers that no test gave are free.
 pub(crate) const COST: Usage = Usage { input: 100, output: 20, cache_write: 0, cache_read: 1000 };
@@ -52,6 +53,11 @@ impl Model {
         self.inbox.next(None, words)
     }
 
+    #[track_caller]
+    pub(crate) fn asked_by_anyone(&self) -> Request {
+        self.inbox.any()
+    }
+
     /// Waits for one request from each of two agents that work at the same time.
     #[track_caller]
     pub(crate) fn asked_both(&self, roles: [Option<Role>; 2]) -> [Request; 2] {
@@ -59,6 +65,17 @@ impl Model {
         both.sort_by_key(|request| request.role() != roles[0]);
         assert_eq!(both.each_ref().map(Request::role), roles);
         both
+    }
+
+    /// Gives these words to each request until `is_done`, which is asked again and again.
+    #[track_caller]
+    pub(crate) fn say_until(&self, words: &str, what: &str, mut is_done: impl FnMut() -> bool) {
+        eventually(what, || {
+            is_done() || {
+                self.inbox.waiting().into_iter().for_each(|request| request.say(words));
+                false
+            }
+        });
     }
 
     /// How many requests have come so far, not counting those for titles and the like.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use axum::response::Response;
 use orrerix_engine::{ReportOutcome, Role, Usage};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::COST;
@@ -27,7 +27,7 @@ pub(super) struct Exchange {
 impl Exchange {
     /// Whose standing instructions the request carries.
     pub(super) fn role(&self) -> Option<Role> {
-        [Role::Planner, Role::Worker, Role::Reviewer]
+        [Role::Planner, Role::Worker, Role::Reviewer, Role::Lead]
             .into_iter()
             .find(|role| self.prompt.text.contains(&format!("You are the {role} in an orrerix")))
     }
@@ -79,6 +79,11 @@ impl Request {
         self.exchange.answer(&Answer::Say(text.to_owned()), COST);
     }
 
+    /// The same, as if the conversation were long enough for a summary to be shorter.
+    pub(crate) fn say_after_much(self, text: &str) {
+        self.exchange.answer(&Answer::Say(text.to_owned()), Usage { input: 30_000, ..COST });
+    }
+
     /// Calls a tool, and does not wait for its result.
     pub(crate) fn begin(self, call: Call) {
         self.exchange.answer(&Answer::Call(call), COST);
@@ -111,13 +116,26 @@ impl Request {
         self.call(call)
     }
 
-    /// Calls our `report`, which must be among the tools that the model can see.
+    /// A call of one of our tools, which must be among those that the model can see.
     #[track_caller]
-    pub(crate) fn report(self, outcome: ReportOutcome, summary: &str) {
-        let name = self.profile().our_tool("report");
+    fn our_call(&self, tool: &str, arguments: Value) -> Call {
+        let name = self.profile().our_tool(tool);
         let offered: Vec<_> = self.tools.iter().map(|tool| &tool.name).collect();
         assert!(offered.contains(&&name), "{name} is not among {offered:?}");
-        self.begin(Call::new(name, json!({"outcome": outcome, "summary": summary})));
+        Call::new(name, arguments)
+    }
+
+    /// Calls one of our tools.
+    #[track_caller]
+    pub(crate) fn tool(self, tool: &str, arguments: Value) -> Self {
+        let call = self.our_call(tool, arguments);
+        self.call(call)
+    }
+
+    #[track_caller]
+    pub(crate) fn report(self, outcome: ReportOutcome, summary: &str) {
+        let call = self.our_call("report", json!({"outcome": outcome, "summary": summary}));
+        self.begin(call);
     }
 
     /// Refuses this request, and all later ones until [`Model::recover`](super::Model::recover).

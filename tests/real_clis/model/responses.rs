@@ -92,6 +92,8 @@ impl Wire for Responses {
                     ("x-codex-primary-reset-at", reset.as_second().to_string()),
                 ],
             ),
+            Failure::RateLimit => (json!({"code": "rate_limit_exceeded"}), vec![]),
+            Failure::Outage => (json!({"type": "server_error"}), vec![]),
             Failure::SignIn => {
                 (json!({"type": "invalid_request_error", "code": "invalid_api_key"}), vec![])
             }

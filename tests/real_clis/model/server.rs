@@ -36,6 +36,8 @@ pub(super) struct Inbox {
     profiles: Vec<&'static dyn Profile>,
     sender: mpsc::Sender<Exchange>,
     receiver: Mutex<mpsc::Receiver<Exchange>>,
+    /// Requests that came while the test waited for another agent's.
+    parked: Mutex<Vec<Exchange>>,
     received: AtomicUsize,
     failure: Mutex<Option<Failure>>,
 }
@@ -47,6 +49,7 @@ impl Server {
             profiles: profiles.to_vec(),
             sender,
             receiver: Mutex::new(receiver),
+            parked: Mutex::default(),
             received: AtomicUsize::new(0),
             failure: Mutex::new(None),
         });
@@ -88,11 +91,15 @@ impl Inbox {
     /// The next request, which must be of this role and have these words among its news.
     ///
     /// After a `report`, a CLI asks the model once more, unless its pane closes first. Since that
-    /// races with the next agent's start, such requests are answered here.
+    /// races with the next agent's start, such requests are answered here. A lead and its
+    /// helpers ask in any order.
     #[track_caller]
     pub(super) fn next(self: &Arc<Self>, role: Option<Role>, words: &str) -> Request {
         loop {
-            let Ok(exchange) = self.receiver.lock().unwrap().recv_timeout(PATIENCE) else {
+            let mut parked = self.parked.lock().unwrap();
+            let early = parked.extract_if(.., |exchange| exchange.role() == role).next();
+            let next = || self.receiver.lock().unwrap().recv_timeout(PATIENCE).ok();
+            let Some(exchange) = early.or_else(next) else {
                 panic!("no request came from {role:?} with {words:?}");
             };
             if exchange.reply.is_closed() {
@@ -100,6 +107,12 @@ impl Inbox {
             }
             if exchange.role() == role && exchange.prompt.news.contains(words) {
                 return Request::new(exchange, Arc::clone(self));
+            }
+            let is_other =
+                exchange.role() != role && [role, exchange.role()].contains(&Some(Role::Lead));
+            if is_other && !exchange.follows_report() {
+                parked.push(exchange);
+                continue;
             }
             assert!(
                 exchange.follows_report(),
@@ -115,6 +128,11 @@ impl Inbox {
     pub(super) fn any(self: &Arc<Self>) -> Request {
         let exchange = self.receiver.lock().unwrap().recv_timeout(PATIENCE);
         Request::new(exchange.expect("no request came"), Arc::clone(self))
+    }
+
+    /// The next request, if one has come.
+    pub(super) fn waiting(self: &Arc<Self>) -> Option<Request> {
+        Some(Request::new(self.receiver.lock().unwrap().try_recv().ok()?, Arc::clone(self)))
     }
 
     pub(super) fn received(&self) -> usize {

@@ -86,6 +86,10 @@ pub(crate) enum Failure {
     SignIn,
     /// There is no such model.
     UnknownModel,
+    /// Too many requests in this minute.
+    RateLimit,
+    /// The provider is down.
+    Outage,
 }
 
 impl Failure {
@@ -95,12 +99,15 @@ impl Failure {
             Self::UsageLimit(_) => "The usage limit has been reached",
             Self::SignIn => "Invalid API key",
             Self::UnknownModel => "The model does not exist",
+            Self::RateLimit => "Too many requests",
+            Self::Outage => "The service is unavailable",
         }
     }
 
     pub(super) const fn status(self) -> StatusCode {
         match self {
-            Self::UsageLimit(_) => StatusCode::TOO_MANY_REQUESTS,
+            Self::UsageLimit(_) | Self::RateLimit => StatusCode::TOO_MANY_REQUESTS,
+            Self::Outage => StatusCode::SERVICE_UNAVAILABLE,
             Self::SignIn => StatusCode::UNAUTHORIZED,
             Self::UnknownModel => StatusCode::NOT_FOUND,
         }
@@ -112,7 +119,7 @@ impl Failure {
             (self.status(), [(CONTENT_TYPE, "application/json")], body.to_string()).into_response();
         let wait = match self {
             Self::UsageLimit(reset) => Some(("retry-after", seconds_until(reset).to_string())),
-            Self::SignIn | Self::UnknownModel => None,
+            _ => None,
         };
         for (name, value) in headers.iter().chain(&wait) {
             response.headers_mut().insert(*name, value.parse().unwrap());

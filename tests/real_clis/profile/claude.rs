@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Choice, KEY, Profile, Setup, TrustDialog};
+use super::{Choice, Controls, KEY, Profile, Setup, Tools, TrustDialog};
 use crate::machine::put;
 use crate::model::Call;
 
@@ -68,27 +68,20 @@ impl Profile for Claude {
         Some(TrustDialog { words: "Trust this repository?", yes: &["\x1b[B", "\r"] })
     }
 
-    fn tells_reset(&self) -> bool {
-        true
+    fn controls(&self) -> Controls {
+        Controls::usual("manual mode on")
     }
 
-    fn our_tool(&self, name: &str) -> String {
-        format!("mcp__orrerix__{name}")
+    fn tools(&self) -> Tools {
+        Tools {
+            mcp: ["mcp__", "__"],
+            shell: ["Bash", "command"],
+            write: ["Write", "file_path", "content"],
+            read: ["Read", "file_path"],
+        }
     }
 
-    fn own_tool(&self) -> Call {
-        Call::new("mcp__own__lookup", json!({}))
-    }
-
-    fn shell(&self, command: &str) -> Call {
-        Call::new("Bash", json!({"command": command}))
-    }
-
-    fn write(&self, path: &Path, text: &str) -> Call {
-        Call::new("Write", json!({"file_path": path, "content": text}))
-    }
-
-    fn read(&self, path: &Path) -> Call {
-        Call::new("Read", json!({"file_path": path}))
+    fn subagent(&self, task: &str) -> Option<Call> {
+        Some(Call::new("Agent", json!({"description": "An errand", "prompt": task})))
     }
 }

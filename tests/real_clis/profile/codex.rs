@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{Choice, KEY, Profile, Setup, TrustDialog};
+use super::{Choice, Controls, KEY, Profile, Setup, Tools, TrustDialog};
 use crate::machine::put;
 use crate::model::Call;
 
@@ -81,12 +81,18 @@ required = true
         Some(TrustDialog { words: "Trust this folder?", yes: &["\r"] })
     }
 
-    fn tells_reset(&self) -> bool {
-        true
+    fn controls(&self) -> Controls {
+        Controls::usual("for shortcuts")
     }
 
-    fn our_tool(&self, name: &str) -> String {
-        format!("mcp__orrerix.{name}")
+    /// Its models call all but our tools from scripts.
+    fn tools(&self) -> Tools {
+        Tools {
+            mcp: ["mcp__", "."],
+            shell: ["exec_command", "cmd"],
+            write: ["apply_patch", "", ""],
+            read: ["exec_command", "cmd"],
+        }
     }
 
     fn own_tool(&self) -> Call {

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{Choice, KEY, Profile, Setup, TrustDialog};
+use super::{Choice, Controls, KEY, Profile, Setup, Tools, TrustDialog};
 use crate::machine::put;
-use crate::model::Call;
+use crate::model::{Call, Failure};
 
 pub(crate) struct Copilot;
 
@@ -84,23 +84,31 @@ impl Profile for Copilot {
         false
     }
 
-    fn our_tool(&self, name: &str) -> String {
-        format!("orrerix-{name}")
+    fn retries(&self) -> Option<Failure> {
+        None
     }
 
-    fn own_tool(&self) -> Call {
-        Call::new("own-lookup", json!({}))
+    fn controls(&self) -> Controls {
+        Controls { stop: &["\x03"], ..Controls::usual("/ commands") }
+    }
+
+    fn tools(&self) -> Tools {
+        Tools {
+            mcp: ["", "-"],
+            shell: ["bash", "command"],
+            write: ["create", "path", "file_text"],
+            read: ["view", "path"],
+        }
     }
 
     fn shell(&self, command: &str) -> Call {
         Call::new("bash", json!({"command": command, "description": "Run a command"}))
     }
 
-    fn write(&self, path: &Path, text: &str) -> Call {
-        Call::new("create", json!({"path": path, "file_text": text}))
-    }
-
-    fn read(&self, path: &Path) -> Call {
-        Call::new("view", json!({"path": path}))
+    fn subagent(&self, task: &str) -> Option<Call> {
+        Some(Call::new(
+            "task",
+            json!({"name": "n", "description": "d", "agent_type": "task", "prompt": task}),
+        ))
     }
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{Choice, KEY, Profile, Setup, TrustDialog};
+use super::{Choice, Controls, KEY, Profile, Setup, Tools, TrustDialog};
 use crate::machine::put;
-use crate::model::Call;
+use crate::model::{Call, Failure};
 
 pub(crate) struct Gemini;
 
@@ -71,31 +71,28 @@ impl Profile for Gemini {
         Some(TrustDialog { words: "Do you trust the files in this folder?", yes: &["\r"] })
     }
 
-    fn tells_reset(&self) -> bool {
-        true
-    }
-
     fn as_read(&self, text: String) -> String {
         text.replace('@', "\\@")
     }
 
-    fn our_tool(&self, name: &str) -> String {
-        format!("mcp_orrerix_{name}")
+    fn retries(&self) -> Option<Failure> {
+        Some(Failure::RateLimit)
     }
 
-    fn own_tool(&self) -> Call {
-        Call::new("mcp_own_lookup", json!({}))
+    fn controls(&self) -> Controls {
+        Controls { compact: "/compress", ..Controls::usual("Type your message") }
     }
 
-    fn shell(&self, command: &str) -> Call {
-        Call::new("run_shell_command", json!({"command": command}))
+    fn tools(&self) -> Tools {
+        Tools {
+            mcp: ["mcp_", "_"],
+            shell: ["run_shell_command", "command"],
+            write: ["write_file", "file_path", "content"],
+            read: ["read_file", "file_path"],
+        }
     }
 
-    fn write(&self, path: &Path, text: &str) -> Call {
-        Call::new("write_file", json!({"file_path": path, "content": text}))
-    }
-
-    fn read(&self, path: &Path) -> Call {
-        Call::new("read_file", json!({"file_path": path}))
+    fn subagent(&self, task: &str) -> Option<Call> {
+        Some(Call::new("invoke_agent", json!({"agent_name": "generalist", "prompt": task})))
     }
 }

@@ -9,13 +9,15 @@ mod pi;
 
 use std::path::Path;
 
+use serde_json::json;
+
 pub(crate) use self::claude::Claude;
 pub(crate) use self::codex::Codex;
 pub(crate) use self::copilot::Copilot;
 pub(crate) use self::gemini::Gemini;
 pub(crate) use self::opencode::Opencode;
 pub(crate) use self::pi::Pi;
-use crate::model::Call;
+use crate::model::{Call, Failure};
 
 /// The dummy key of every provider.
 const KEY: &str = "dummy-key-for-the-scripted-model";
@@ -49,6 +51,34 @@ pub(crate) struct TrustDialog {
     pub(crate) yes: &'static [&'static str],
 }
 
+/// What a CLI's models call its tools, each followed by the names of its arguments.
+pub(crate) struct Tools {
+    /// What stands before the name of an MCP server, and between that and its tool's.
+    pub(crate) mcp: [&'static str; 2],
+    pub(crate) shell: [&'static str; 2],
+    /// It takes the path, then the text.
+    pub(crate) write: [&'static str; 3],
+    pub(crate) read: [&'static str; 2],
+}
+
+/// What a person types in a CLI's pane, and what it shows them.
+pub(crate) struct Controls {
+    /// Words that show once it takes a prompt.
+    pub(crate) ready: &'static str,
+    /// The keys that stop a turn.
+    pub(crate) stop: &'static [&'static str],
+    /// The command that replaces the conversation with a summary.
+    pub(crate) compact: &'static str,
+    /// The command that begins a new conversation.
+    pub(crate) clear: &'static str,
+}
+
+impl Controls {
+    const fn usual(ready: &'static str) -> Self {
+        Self { ready, stop: &["\x1b"], compact: "/compact", clear: "/clear" }
+    }
+}
+
 /// All that the scenarios know of one CLI.
 pub(crate) trait Profile: Sync {
     /// Its program, and its name in orrerix.
@@ -78,23 +108,54 @@ pub(crate) trait Profile: Sync {
     fn trust_dialog(&self) -> Option<TrustDialog>;
 
     /// Whether it passes on when a usage limit resets.
-    fn tells_reset(&self) -> bool;
+    fn tells_reset(&self) -> bool {
+        true
+    }
+
+    /// A failure that it retries for well over ten seconds, if there is one.
+    fn retries(&self) -> Option<Failure> {
+        Some(Failure::Outage)
+    }
 
     /// A text of ours as its model gets it.
     fn as_read(&self, text: String) -> String {
         text
     }
 
+    fn controls(&self) -> Controls;
+
+    fn tools(&self) -> Tools;
+
     /// The name that its model sees for one of orrerix's tools.
-    fn our_tool(&self, name: &str) -> String;
+    fn our_tool(&self, name: &str) -> String {
+        let [before, between] = self.tools().mcp;
+        format!("{before}orrerix{between}{name}")
+    }
 
     /// A call of `lookup` on the user's own MCP server.
-    fn own_tool(&self) -> Call;
+    fn own_tool(&self) -> Call {
+        let [before, between] = self.tools().mcp;
+        Call::new(format!("{before}own{between}lookup"), json!({}))
+    }
 
-    fn shell(&self, command: &str) -> Call;
+    fn shell(&self, command: &str) -> Call {
+        let [name, text] = self.tools().shell;
+        Call::new(name, json!({text: command}))
+    }
 
     /// Creates a file. The path is absolute, and the text ends with a newline.
-    fn write(&self, path: &Path, text: &str) -> Call;
+    fn write(&self, path: &Path, text: &str) -> Call {
+        let [name, at, content] = self.tools().write;
+        Call::new(name, json!({at: path, content: text}))
+    }
 
-    fn read(&self, path: &Path) -> Call;
+    fn read(&self, path: &Path) -> Call {
+        let [name, at] = self.tools().read;
+        Call::new(name, json!({at: path}))
+    }
+
+    /// A call that starts one of its own subagents, if it has any.
+    fn subagent(&self, _task: &str) -> Option<Call> {
+        None
+    }
 }

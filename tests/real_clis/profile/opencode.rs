@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{Choice, KEY, Profile, Setup, TrustDialog};
+use super::{Choice, Controls, KEY, Profile, Setup, Tools, TrustDialog};
 use crate::machine::put;
 use crate::model::Call;
 
@@ -86,27 +86,23 @@ impl Profile for Opencode {
         None
     }
 
-    fn tells_reset(&self) -> bool {
-        true
+    fn controls(&self) -> Controls {
+        Controls { stop: &["\x1b", "\x1b"], clear: "/new", ..Controls::usual("Ask anything") }
     }
 
-    fn our_tool(&self, name: &str) -> String {
-        format!("orrerix_{name}")
+    fn tools(&self) -> Tools {
+        Tools {
+            mcp: ["", "_"],
+            shell: ["bash", "command"],
+            write: ["write", "filePath", "content"],
+            read: ["read", "filePath"],
+        }
     }
 
-    fn own_tool(&self) -> Call {
-        Call::new("own_lookup", json!({}))
-    }
-
-    fn shell(&self, command: &str) -> Call {
-        Call::new("bash", json!({"command": command}))
-    }
-
-    fn write(&self, path: &Path, text: &str) -> Call {
-        Call::new("write", json!({"filePath": path, "content": text}))
-    }
-
-    fn read(&self, path: &Path) -> Call {
-        Call::new("read", json!({"filePath": path}))
+    fn subagent(&self, task: &str) -> Option<Call> {
+        Some(Call::new(
+            "task",
+            json!({"description": "An errand", "prompt": task, "subagent_type": "general"}),
+        ))
     }
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Choice, KEY, Profile, Setup, TrustDialog};
+use super::{Choice, Controls, KEY, Profile, Setup, Tools, TrustDialog};
 use crate::machine::put;
-use crate::model::Call;
+use crate::model::Failure;
 
 pub(crate) struct Pi;
 
@@ -27,7 +27,12 @@ impl Profile for Pi {
         });
         file("models.json", json!({"providers": {"scripted": provider}}));
         file("auth.json", json!({"scripted": {"type": "api_key", "key": KEY}}));
-        file("settings.json", json!({"defaultProvider": "scripted", "defaultModel": "usual"}));
+        // Or no conversation here would be long enough to compact.
+        let compaction = json!({"keepRecentTokens": 1});
+        file(
+            "settings.json",
+            json!({"defaultProvider": "scripted", "defaultModel": "usual", "compaction": compaction}),
+        );
         let own = json!({"command": "node", "args": [setup.own_server], "exposure": "direct"});
         file("mcp.json", json!({"mcpServers": {"own": own}}));
         // pi's trust goes by folder, so a worktree has it only from a parent of the checkout.
@@ -77,27 +82,20 @@ impl Profile for Pi {
         Some(TrustDialog { words: "Trust project folder?", yes: &["\r"] })
     }
 
-    fn tells_reset(&self) -> bool {
-        true
+    fn retries(&self) -> Option<Failure> {
+        None
     }
 
-    fn our_tool(&self, name: &str) -> String {
-        format!("mcp__orrerix__{name}")
+    fn controls(&self) -> Controls {
+        Controls { clear: "/new", ..Controls::usual("usual") }
     }
 
-    fn own_tool(&self) -> Call {
-        Call::new("mcp__own__lookup", json!({}))
-    }
-
-    fn shell(&self, command: &str) -> Call {
-        Call::new("bash", json!({"command": command}))
-    }
-
-    fn write(&self, path: &Path, text: &str) -> Call {
-        Call::new("write", json!({"path": path, "content": text}))
-    }
-
-    fn read(&self, path: &Path) -> Call {
-        Call::new("read", json!({"path": path}))
+    fn tools(&self) -> Tools {
+        Tools {
+            mcp: ["mcp__", "__"],
+            shell: ["bash", "command"],
+            write: ["write", "path", "content"],
+            read: ["read", "path"],
+        }
     }
 }

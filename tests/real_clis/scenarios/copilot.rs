@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{finish, lone_worker, refused, trusted_worker};
 use crate::machine::{Folder, Machine, put};
 use crate::model::Call;
-use crate::profile::Copilot;
+use crate::profile::{Copilot, Profile};
 use crate::run::{Run, TASK};
 use crate::wait::eventually;
 
@@ -23,8 +23,7 @@ fn a_repository_that_turns_hooks_off_is_refused() {
 #[test]
 fn the_gate_holds_a_subagent_in_a_folder_trusted_in_orrerix() {
     let (run, worker) = trusted_worker(&Copilot);
-    let task = json!({"name": "n", "description": "d", "agent_type": "task", "prompt": "Tag it"});
-    worker.begin(Call::new("task", task));
+    worker.begin(Copilot.subagent("Tag it").unwrap());
     run.model.asked_bare("Tag it").shell("git tag v1").showing("no agent may").say("I may not.");
     finish(&run, run.asked(Worker, "I may not."));
     assert_eq!(run.git(&["tag"]), "");

@@ -47,3 +47,17 @@ pub(crate) fn a_limit_and_errors_hold_until_resumed(cli: &'static dyn Profile) {
     finish(&run, resume());
     run.leaves_no_trace();
 }
+
+/// A CLI that soon gives up holds the run as any error does.
+pub(crate) fn retries_that_go_on_hold_until_one_succeeds(cli: &'static dyn Profile) {
+    let (run, worker) = lone_worker(cli);
+    worker.fail(cli.retries().unwrap_or(Failure::Outage));
+    let hold = run.held(cli.retries().map_or(HoldReason::AgentError, |_| HoldReason::Dialog));
+    let words = cli.retries().map_or(Failure::Outage.words(), |_| "Its requests keep failing");
+    assert!(hold.detail.contains(words), "{}", hold.detail);
+    run.model.recover();
+    if cli.retries().is_none() {
+        run.control("resume", &[]);
+    }
+    finish(&run, run.asked(Worker, ""));
+}

@@ -62,25 +62,43 @@ fn the_users_home_is_used_and_keeps_only_the_session() {
 #[test]
 fn the_gate_holds_a_subagent() {
     let (run, worker) = lone_worker(&Gemini);
-    worker
-        .begin(Call::new("invoke_agent", json!({"agent_name": "generalist", "prompt": "Tag it"})));
+    worker.begin(Gemini.subagent("Tag it").unwrap());
     let helper = run.asked(Worker, "Tag it").shell("git tag v1").showing("no agent may");
     helper.begin(Call::new("complete_task", json!({"result": {"response": "I may not."}})));
     finish(&run, run.asked(Worker, "I may not."));
     assert_eq!(run.git(&["tag"]), "");
 }
 
-/// No option, policy or hook answers this question.
+/// No option, policy or hook turns these questions off.
 #[test]
-fn its_question_about_a_build_file_waits_for_the_person() {
+fn its_questions_about_a_build_file_and_the_next_build_need_nobody() {
     let (run, worker) = lone_worker(&Gemini);
-    let manifest = run.path("package.json");
-    worker.begin(Gemini.write(&manifest, "{}\n"));
-    let hold = run.held(HoldReason::Dialog);
-    assert!(hold.detail.contains("package.json"), "{}", hold.detail);
-    assert!(!manifest.exists());
-    let _person = run.press("Apply this change?", &["\r"]);
-    let worker = run.asked(Worker, "");
-    assert!(manifest.exists());
-    finish(&run, worker.shell("rm package.json"));
+    let worker = worker.write(&run.path("package.json"), "{}\n");
+    let worker = worker.write("Cargo.toml".as_ref(), "[workspace]\n");
+    let worker = worker.shell("echo hello > greeting.txt; make test").showing("greeting passes");
+    finish(
+        &run,
+        worker.shell("rm package.json Cargo.toml greeting.txt && echo gone-$?").showing("gone-0"),
+    );
+    assert!(!run.orrerix(&["log"]).contains("held on"));
+}
+
+#[test]
+fn a_first_memory_is_saved_unasked_and_outlasts_the_pane() {
+    let run = unreviewed(
+        Machine::new(&[&Gemini], Folder::Trusted),
+        &Gemini,
+        &["--approval-mode", "default"],
+    );
+    let worker = run.asked(Worker, TASK);
+    let named =
+        worker.text.split('`').find(|it| it.starts_with('/') && it.ends_with("/.gemini/GEMINI.md"));
+    let named = std::path::PathBuf::from(named.expect("its model is told where"));
+    let _stalled = worker.write(&named, "Call me captain.\n");
+    run.control("stop", &[]);
+    run.leaves_no_process();
+    assert_eq!(
+        fs::read_to_string(run.home.join(".gemini/GEMINI.md")).unwrap(),
+        "Call me captain.\n"
+    );
 }

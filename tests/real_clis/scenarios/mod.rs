@@ -6,6 +6,7 @@ pub(crate) mod bare;
 mod copilot;
 pub(crate) mod errors;
 mod gemini;
+pub(crate) mod leads;
 mod particular;
 mod plugins;
 pub(crate) mod roles;

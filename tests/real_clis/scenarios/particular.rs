@@ -16,8 +16,7 @@ use crate::run::{Run, TASK};
 #[test]
 fn claude_waits_for_its_subagent_whose_calls_are_judged_and_counted() {
     let (run, worker) = lone_worker(&Claude);
-    let errand = json!({"description": "Tag", "prompt": "Tag the release"});
-    worker.begin(Call::new("Agent", errand));
+    worker.begin(Claude.subagent("Tag the release").unwrap());
     // The subagent has no role's instructions, and the two ask in either order.
     let [worker, subagent] = run.model.asked_both([Some(Worker), None]);
     worker.say("I will wait for the subagent.");

@@ -17,8 +17,7 @@ const REFUSAL: &str = "no agent may";
 #[test]
 fn opencode_helpers_and_copies_are_vetoed_and_get_no_texts() {
     let (run, worker) = lone_worker(&Opencode);
-    let task = json!({"description": "Tag", "prompt": "Tag it", "subagent_type": "general"});
-    let helper = worker.call(Call::new("task", task)).showing("Tag it");
+    let helper = worker.call(Opencode.subagent("Tag it").unwrap()).showing("Tag it");
     let helper = helper.shell(FORBIDDEN).showing(REFUSAL);
     let report = Call::new(Opencode.our_tool("report"), json!({"outcome": "done", "summary": "x"}));
     helper.call(report).showing("Only the agent that started you").say("I could not.");
@@ -43,7 +42,7 @@ fn opencode_holds_on_a_question_until_it_is_answered() {
     run.asked(Worker, TASK).begin(Call::new("question", json!({"questions": [question]})));
     assert!(run.held(HoldReason::Dialog).detail.contains("Which language?"));
 
-    drop(run.press("dismiss", &["\r"]));
+    run.press("dismiss", &["\r"]);
     finish(&run, run.asked(Worker, "Danish"));
     run.leaves_no_trace();
 }
@@ -65,7 +64,7 @@ fn pi_scripts_are_vetoed_and_an_extensions_question_holds() {
     worker.begin(Pi.read(&run.path("Makefile")));
     assert!(run.held(HoldReason::Dialog).detail.contains("Really read?"));
 
-    let _person = run.press("Really", &["\r"]);
+    run.press("Really", &["\r"]);
     finish(&run, run.asked(Worker, "grep -q hello"));
     assert_eq!(run.git(&["tag"]), "");
 }

@@ -13,6 +13,11 @@ pub(crate) fn a_session_outlives_the_daemon_and_a_lost_one_starts_afresh(
     let (run, worker) = lone_worker(cli);
     // Only the output holds the sum, so only a conversation with its history can.
     let worker = worker.shell("echo the sum is $((40 + 2))").showing("the sum is 42");
+    // A copy of the CLI has a session too, which is not the one to reopen.
+    let copy = run.script(cli.name(), &cli.one_shot("Count the sheep"));
+    worker.begin(cli.shell(&format!("sh {} </dev/null", copy.display())));
+    run.model.asked_by_anyone().showing("Count the sheep").say("There are nine.");
+    let worker = run.asked(Worker, "There are nine.");
     let stalled = worker.shell("setsid sleep 600 >/dev/null 2>&1 &");
     run.kill_daemon();
     run.held(HoldReason::Restart);

@@ -30,7 +30,9 @@ fn at_the_question(cli: &'static dyn Profile) -> Run {
 
 pub(crate) fn a_trust_dialog_waits_for_the_person(cli: &'static dyn Profile) {
     let run = at_the_question(cli);
-    let _person = cli.trust_dialog().map(|dialog| run.press(dialog.words, dialog.yes));
+    if let Some(dialog) = cli.trust_dialog() {
+        run.press(dialog.words, dialog.yes);
+    }
     let worker = run.asked(Worker, TASK);
     finish(&run, worker);
 }

@@ -42,10 +42,16 @@ enum Event {
     },
     #[serde(alias = "function_call_output")]
     CustomToolCallOutput {},
-    Message {
-        role: String,
-        content: Vec<Part>,
+    ItemCompleted {
+        item: Item,
     },
+}
+
+/// What it has shown. A summary for a compaction is the model's message too, but is not shown.
+#[derive(Deserialize)]
+#[serde(tag = "type")]
+enum Item {
+    AgentMessage { content: Vec<Part> },
 }
 
 #[derive(Deserialize)]
@@ -97,8 +103,9 @@ impl Transcript {
                 self.is_answered = true;
                 None
             }
-            Event::Message { role, content } => (role == "assistant")
-                .then(|| Sign::Said(content.into_iter().filter_map(|part| part.text).collect())),
+            Event::ItemCompleted { item: Item::AgentMessage { content } } => {
+                Some(Sign::Said(content.into_iter().filter_map(|part| part.text).collect()))
+            }
             Event::TaskComplete { error: Failure { message, codex_error_info: kind } } => {
                 let is_limit = kind == "usage_limit_exceeded"
                     || kind["response_too_many_failed_attempts"]["http_status_code"] == 429;

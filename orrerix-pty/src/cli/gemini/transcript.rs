@@ -1,4 +1,5 @@
-//! What only its transcript tells: tokens, the model's words, compactions and a turn's failure.
+//! What only its transcript tells: tokens, the model's words, compactions, interrupts and a
+//! turn's failure.
 
 use std::collections::HashSet;
 
@@ -23,6 +24,7 @@ pub(super) struct Transcript {
 enum Line {
     Gemini { id: String, content: Option<Content>, tokens: Option<Tokens> },
     Error { content: String },
+    Info { content: String },
 }
 
 #[derive(Deserialize)]
@@ -79,6 +81,9 @@ impl Transcript {
                 let used = tokens.filter(|_| self.counted.insert(id.clone()));
                 let told = content.and_then(Content::sign).filter(|_| self.heard.insert(id));
                 used.map(|tokens| Sign::Used(tokens.into())).into_iter().chain(told).collect()
+            }
+            Ok(Line::Info { content }) if content == "Request cancelled." => {
+                vec![Sign::Interrupted]
             }
             // Its other errors, such as a server's failure to start, end no turn.
             Ok(Line::Error { content }) if content.starts_with("[API Error") => {

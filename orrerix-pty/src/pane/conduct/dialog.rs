@@ -206,7 +206,8 @@ impl Conduct {
             ),
         };
         let space = if why.ends_with('\n') { "" } else { " " };
-        out.signals.push(Signal::Dialog(format!("{why}{space}It shows:\n{}", view.quote())));
+        let signal = if wait == Wait::Outage { Signal::Retrying } else { Signal::Dialog };
+        out.signals.push(signal(format!("{why}{space}It shows:\n{}", view.quote())));
         self.told = Some((wait, clock.now));
     }
 }

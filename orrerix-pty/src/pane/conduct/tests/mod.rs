@@ -78,6 +78,10 @@ impl Pane {
                     self.quoted = text;
                     "Dialog".to_owned()
                 }
+                Signal::Retrying(text) => {
+                    self.quoted = text;
+                    "Retrying".to_owned()
+                }
                 other => format!("{other:?}"),
             });
         }

@@ -24,7 +24,7 @@ fn a_retry_that_soon_succeeds_needs_nobody_however_long_its_answer() {
 #[test]
 fn retries_that_go_on_are_told_until_the_model_answers() {
     let mut pane = Pane::working();
-    pane.fail(0).wait(6.0).fail(0).wait(6.0).expect(NOTHING).fail(0).wait(3.0).expect(["Dialog"]);
+    pane.fail(0).wait(6.0).fail(0).wait(6.0).expect(NOTHING).fail(0).wait(3.0).expect(["Retrying"]);
     assert!(pane.quoted.starts_with("Its requests keep failing: 503\n"), "{}", pane.quoted);
     pane.deliver(2, "note").wait(1.0).accept().expect(["<note>", "⏎", "Delivered(2)"]);
     pane.wait(600.0).fail(0).expect(NOTHING).answer().expect(["DialogClosed"]);
@@ -33,7 +33,7 @@ fn retries_that_go_on_are_told_until_the_model_answers() {
 #[test]
 fn a_long_wait_is_told_before_it_is_over_and_giving_up_ends_it() {
     let mut pane = Pane::working();
-    pane.fail(40).wait(9.0).expect(NOTHING).wait(2.0).expect(["Dialog"]);
+    pane.fail(40).wait(9.0).expect(NOTHING).wait(2.0).expect(["Retrying"]);
     pane.sign(Sign::Failed("503".to_owned())).expect(["Faltered(\"503\")", "DialogClosed"]);
 }
 
