@@ -115,7 +115,7 @@ fn clean_removes_only_work_that_has_been_merged_or_applied() {
         &format!("clean --force {}", unmerged.id),
     ]);
     let forced: Value = rig.orrerix(&format!("clean --force {} --json", dirty.id)).with(0).json();
-    let kept = forced["removed"][0]["snapshot"].as_str().unwrap();
+    let kept = forced["removed"][0]["snapshots"][0].as_str().unwrap();
     assert_eq!(
         rig.sh(&format!("git gc -q --prune=now; git show {kept}:more; ls ../app-worktrees")),
         "more\nlive"

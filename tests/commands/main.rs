@@ -9,6 +9,7 @@ mod clients;
 mod controls;
 mod daemon;
 mod finishing;
+mod leads;
 mod manual;
 mod observing;
 mod protocol;

@@ -50,6 +50,14 @@ pub(crate) struct Changed {
     pub(crate) run: Option<String>,
 }
 
+/// One of the workspaces of a lead's helpers.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Branch {
+    /// Of a lead's run, the work on this branch, or of this helper [default: the latest]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) branch: Option<String>,
+}
+
 /// A run that may be left out, and then a word or a text that may not.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Then {
@@ -118,7 +126,7 @@ pub(crate) enum Command {
     Screen {
         #[command(flatten)]
         run: Read,
-        /// planner, worker, reviewer, setup, check, or a step's id [default: the pane that has the turn]
+        /// planner, worker, reviewer, lead, setup, check, or a step's or helper's id [default: the pane that has the turn]
         #[arg(long)]
         role: Option<String>,
     },
@@ -137,6 +145,15 @@ pub(crate) enum Command {
     /// Tell the working agent something, and the agents of the later steps too
     #[command(override_usage = "orrerix note [RUN] <TEXT | ->")]
     Note(Then),
+    /// Say something to a lead, for its next turn; it resumes a held run
+    #[command(override_usage = "orrerix say [OPTIONS] [RUN] <TEXT | ->")]
+    Say {
+        #[command(flatten)]
+        words: Then,
+        /// Steer the turn that it is in, and do not wait for that to end
+        #[arg(long)]
+        now: bool,
+    },
     /// Pass the turn on without waiting for a report
     #[command(override_usage = "orrerix hand [RUN] <worker | reviewer>")]
     Hand(Then),
@@ -144,7 +161,7 @@ pub(crate) enum Command {
     Close {
         #[command(flatten)]
         run: Changed,
-        /// A pane's role or id
+        /// A pane's role or id, or a helper's id
         pane: Option<String>,
     },
     /// Say yes to a plan, a step's gate or a tool request
@@ -153,6 +170,9 @@ pub(crate) enum Command {
         run: Changed,
         /// A request's id or a step's name; needed when several are open
         id: Option<String>,
+        /// Have a lead start on its plan in a new conversation
+        #[arg(long)]
+        fresh: bool,
     },
     /// Say no to a plan, a step's gate or a tool request
     Reject {
@@ -164,9 +184,12 @@ pub(crate) enum Command {
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         why: Option<Note>,
     },
-    /// Change when a run's agents must ask
-    #[command(override_usage = "orrerix mode [RUN] <default | auto_review | yolo>")]
+    /// Change when a run's agents must ask, or turn Plan mode on
+    #[command(override_usage = "orrerix mode [RUN] <plan | default | auto_review | yolo>")]
     Mode(Then),
+    /// Turn Plan mode on, or off without approving a plan; `clear` also forgets the approved plan
+    #[command(override_usage = "orrerix plan [RUN] <enter | exit | clear>")]
+    Plan(Then),
     /// Print a run's work as a patch
     Diff {
         #[command(flatten)]
@@ -174,9 +197,16 @@ pub(crate) enum Command {
         /// Only what changed in this round
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
         round: Option<u32>,
+        #[command(flatten)]
+        branch: Branch,
     },
     /// Bring approved work into this checkout, uncommitted
-    Apply(Changed),
+    Apply {
+        #[command(flatten)]
+        run: Changed,
+        #[command(flatten)]
+        branch: Branch,
+    },
     /// Put the worker's last snapshot back, after saving what it replaces
     Restore {
         #[command(flatten)]
@@ -187,6 +217,8 @@ pub(crate) enum Command {
         /// Any snapshot that `orrerix log` names
         #[arg(long, value_name = "ID", conflicts_with = "round")]
         snapshot: Option<String>,
+        #[command(flatten)]
+        branch: Branch,
         /// Go ahead although the work is in your own folder
         #[arg(long)]
         force: bool,

@@ -23,6 +23,9 @@ pub(crate) struct RunArgs {
     /// Give the task to a lead, which decides on the steps and opens its own helpers
     #[arg(long, conflicts_with_all = ["plan", "approve_plan", "no_plan", "no_review", "review"])]
     describe: bool,
+    /// Give it to the lead of this earlier run, in the same conversation
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["plan", "approve_plan", "no_plan", "no_review", "review"])]
+    resume: Option<String>,
 
     /// Have a planner write a plan first
     #[arg(long, help_heading = "Steps")]
@@ -172,11 +175,14 @@ fn switch(on: bool, off: bool) -> Option<bool> {
 pub(crate) enum Way {
     Steps,
     Describe,
+    /// By the lead of this run.
+    Resume(String),
 }
 
 impl RunArgs {
     pub(crate) fn split(self) -> (Way, RunOptions) {
-        let way = if self.describe { Way::Describe } else { Way::Steps };
+        let fresh = if self.describe { Way::Describe } else { Way::Steps };
+        let way = self.resume.map_or(fresh, Way::Resume);
         let options = RunOptions {
             plan: switch(self.plan, self.no_plan),
             approve_plan: switch(self.approve_plan, self.no_plan),

@@ -24,8 +24,8 @@ struct Removed {
     run: RunId,
     title: String,
     bytes: u64,
-    /// The ref that keeps the last snapshot of a run that was removed by force.
-    snapshot: Option<String>,
+    /// The refs that keep the last snapshot of each workspace, if it was removed by force.
+    snapshots: Vec<String>,
     /// What else a person should know, such as how to get that snapshot back.
     remarks: Vec<String>,
 }
@@ -51,6 +51,8 @@ pub(super) async fn clean(context: &Context, force: Option<String>) -> Result {
     // The runs of a group share one workspace, which is its newest run's.
     let (mut runs, mut groups) = (client.list(filter).await?, BTreeSet::new());
     runs.retain(|view| groups.insert(view.id.group) && !view.work.cleaned);
+    // A lead that has only talked leaves nothing, and its conversation can still be continued.
+    runs.retain(|view| force.is_some() || view.lead.is_none() || !view.workspaces.is_empty());
 
     let (mut cleaning, mut exit) = (Cleaning::default(), Exit::Success);
     for view in runs.iter().rev() {
@@ -62,18 +64,15 @@ pub(super) async fn clean(context: &Context, force: Option<String>) -> Result {
                 )));
             }
             Some(_) => Ok(None),
-            None => context
-                .workspaces()
-                .assess(view, &context.env)
-                .map(|it| it.reason.zip(Some(it.bytes))),
+            None => assess(context, view),
         };
         let removed = match stays {
             Ok(Some((reason, bytes))) => {
-                cleaning.kept.push(Kept { run, title, bytes, reason: reason.to_string() });
+                cleaning.kept.push(Kept { run, title, bytes, reason });
                 continue;
             }
             Ok(None) => remove(context, &mut client, view, force.is_some()).await,
-            Err(why) => Err(why.into()),
+            Err(why) => Err(why),
         };
         match removed {
             Ok(removed) => cleaning.removed.push(removed),
@@ -91,6 +90,23 @@ pub(super) async fn clean(context: &Context, force: Option<String>) -> Result {
     Ok(exit)
 }
 
+/// Why the run must stay, if any of its workspaces must, and the room that they all take.
+fn assess(context: &Context, view: &RunView) -> Result<Option<(String, u64)>> {
+    let (mut reasons, mut bytes) = (Vec::new(), 0);
+    for part in view.clone().into_each_workspace() {
+        let found = context.workspaces().assess(&part, &context.env)?;
+        bytes += found.bytes;
+        reasons.extend(found.reason.map(|reason| match &part.branch {
+            Some(branch) if view.workspaces.len() > 1 && view.state.has_ended() => {
+                format!("{reason} ({branch})")
+            }
+            _ => reason.to_string(),
+        }));
+    }
+    reasons.dedup();
+    Ok((!reasons.is_empty()).then(|| (reasons.join("; "), bytes)))
+}
+
 async fn remove(
     context: &Context,
     client: &mut Client,
@@ -100,20 +116,22 @@ async fn remove(
     if view.controls.contains(&ControlKind::Close) {
         control::send(context, client, view, Control::Close { pane: None }).await?;
     }
-    let orrerix_git::Removed { bytes, kept, mut remarks } =
-        context.workspaces().remove(view, force, &context.env)?;
+    let (run, title) = (view.id, view.title.clone());
+    let mut whole = Removed { run, title, bytes: 0, snapshots: Vec::new(), remarks: Vec::new() };
+    for part in view.clone().into_each_workspace() {
+        let orrerix_git::Removed { bytes, kept, remarks } =
+            context.workspaces().remove(&part, force, &context.env)?;
+        whole.bytes += bytes;
+        whole.remarks.extend(remarks);
+        if let Some(kept) = kept {
+            whole
+                .remarks
+                .push(format!("its last snapshot is kept; to get it back: {}", kept.command));
+            whole.snapshots.push(kept.reference);
+        }
+    }
     control::send(context, client, view, Control::Cleaned).await?;
-    remarks.extend(
-        kept.iter()
-            .map(|kept| format!("its last snapshot is kept; to get it back: {}", kept.command)),
-    );
-    Ok(Removed {
-        run: view.id,
-        title: view.title.clone(),
-        bytes,
-        snapshot: kept.map(|it| it.reference),
-        remarks,
-    })
+    Ok(whole)
 }
 
 fn show(Cleaning { removed, kept }: &Cleaning, exit: Exit) {

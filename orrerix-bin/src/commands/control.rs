@@ -1,6 +1,6 @@
 //! The commands that act on a run and return at once.
 
-use orrerix_engine::{Control, ControlKind, RequestId, RunView};
+use orrerix_engine::{Control, ControlKind, PlanMode, RequestId, RunState, RunView};
 
 use super::pick::{self, Qualifying};
 use crate::Result;
@@ -20,7 +20,11 @@ pub(crate) async fn send(
     client.call(Method::Control { run: view.id, control, env: context.env.clone() }).await
 }
 
-async fn connect(context: &Context, run: Changed, kind: ControlKind) -> Result<(Client, RunView)> {
+pub(super) async fn connect(
+    context: &Context,
+    run: Changed,
+    kind: ControlKind,
+) -> Result<(Client, RunView)> {
     let mut client = Client::connect(&context.home).await?;
     let test = |view: &RunView| view.controls.contains(&kind);
     let qualifying = Qualifying { unfinished: kind != ControlKind::Close, test };
@@ -28,13 +32,23 @@ async fn connect(context: &Context, run: Changed, kind: ControlKind) -> Result<(
     Ok((client, view))
 }
 
-async fn act(context: &Context, mut client: Client, view: &RunView, control: Control) -> Result {
+pub(super) async fn act(
+    context: &Context,
+    mut client: Client,
+    view: &RunView,
+    control: Control,
+) -> Result {
     let done = match &control {
         Control::Note { .. } if view.hold.is_some() => "has your note, for when it resumes",
         Control::Note { .. } => "has your note",
+        Control::Say { .. } => "has your words",
+        Control::Pause if view.state == RunState::Idle => "has had its lead interrupted",
         Control::Pause => "is paused",
         Control::Stop => "is stopped",
-        Control::Close { .. } => "is closing what you named",
+        Control::Close { .. } | Control::CloseHelper { .. } => "is closing what you named",
+        Control::Plan { mode: PlanMode::Enter } => "is in Plan mode",
+        Control::Plan { .. } => "is out of Plan mode",
+        Control::Mode { .. } if view.planning => "has its new approval mode once Plan mode ends",
         Control::Mode { .. } => "has its new approval mode",
         Control::Approve { .. } | Control::Reject { .. } => "has your answer",
         _ => "goes on",
@@ -63,6 +77,10 @@ pub(super) async fn simple(
 pub(super) async fn close(context: &Context, run: Changed, pane: Option<String>) -> Result {
     let (run, pane) = pick::run_and_part(run, pane);
     let (client, view) = connect(context, run, ControlKind::Close).await?;
+    let helper = view.helpers.iter().find(|helper| Some(&helper.id) == pane.as_ref());
+    if let Some(helper) = helper.filter(|_| !view.state.has_ended()) {
+        return act(context, client, &view, Control::CloseHelper { id: helper.id.clone() }).await;
+    }
     let pane = pane.map(|name| pick::pane(&view, &name).map(|pane| pane.id)).transpose()?;
     act(context, client, &view, Control::Close { pane }).await
 }

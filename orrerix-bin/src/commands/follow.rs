@@ -3,7 +3,9 @@
 use std::io::IsTerminal;
 
 use orrerix_engine::driver::{Cursor, Update};
-use orrerix_engine::{Control, ControlKind, HoldReason, NoticeId, RunId, RunState, RunView};
+use orrerix_engine::{
+    Control, ControlKind, HoldReason, NoticeId, PlanMode, RequestId, RunId, RunState, RunView,
+};
 use orrerix_store::Home;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -109,8 +111,9 @@ pub(crate) fn conclude(context: &Context, view: &RunView) -> Result {
 }
 
 fn check_hint(view: &RunView) -> Vec<(&'static str, String)> {
-    let unchecked =
-        view.checks.is_empty() && matches!(view.state, RunState::Approved | RunState::Done);
+    let unchecked = view.checks.is_empty()
+        && view.workdir.is_some()
+        && matches!(view.state, RunState::Approved | RunState::Done);
     let usual = unchecked.then(|| orrerix_git::usual_check(&view.project.root)).flatten();
     let hint = usual
         .map(|check| format!("to have such work checked, add --check {}", print::quoted(check)));
@@ -176,7 +179,7 @@ pub(crate) async fn follow(
             .panes
             .iter()
             .any(|pane| (pane.cli.is_some() || pane.step.is_some()) && pane.pid.is_some());
-        if view.is_at_rest() && (view.state.has_ended() || keyboard.is_none())
+        if view.is_at_rest() && (!view.is_unfinished() || keyboard.is_none())
             || started && until == Until::Started
         {
             return Ok(view);
@@ -211,12 +214,24 @@ async fn ask(
     }
     print::progress("");
     story::tell(&view, &[]);
-    keys.ask(if view.controls.contains(&ControlKind::Resume) || view.requests.is_empty() {
+    keys.ask(if awaits_plan_mode(&view) {
+        "Turn Plan mode off? [y]es, [a]ttach, [s]top, or [l]eave it?"
+    } else if !view.controls.contains(&ControlKind::Resume) && proposal(&view).is_some() {
+        "Approve? [y]es, yes in a [f]resh conversation, [n]o, [a]ttach, [s]top, or [l]eave it?"
+    } else if view.controls.contains(&ControlKind::Resume) || view.requests.is_empty() {
         "[r]esume, add a [n]ote, [a]ttach, [s]top, or [l]eave it held?"
     } else {
         "Approve? [y]es, [n]o, [a]ttach, [s]top, or [l]eave it?"
     });
     Ok(Some(Question { about, view }))
+}
+
+fn awaits_plan_mode(view: &RunView) -> bool {
+    view.hold.as_ref().is_some_and(|hold| hold.reason == HoldReason::PlanMode)
+}
+
+fn proposal(view: &RunView) -> Option<RequestId> {
+    view.lead.as_ref()?.proposal
 }
 
 enum Response {
@@ -232,12 +247,16 @@ async fn respond(
     view: &RunView,
     line: Option<String>,
 ) -> Result<Response> {
-    let request = view.requests.first().filter(|_| !view.controls.contains(&ControlKind::Resume));
-    let request = request.map(|request| request.id);
+    let request = proposal(view).or(view.requests.first().map(|request| request.id));
+    let request = request.filter(|_| !view.controls.contains(&ControlKind::Resume));
     let control = match (line.map(|line| line.to_lowercase()).as_deref(), request) {
         (None | Some("l" | "leave" | "q"), _) => return Ok(Response::Leave),
         (Some("s" | "stop"), _) => Control::Stop,
         (Some("r" | "resume"), None) => Control::Resume { agent: None },
+        (Some("y" | "yes"), _) if awaits_plan_mode(view) => Control::Plan { mode: PlanMode::Exit },
+        (Some("f" | "fresh"), Some(_)) if request == proposal(view) => {
+            Control::Approve { request, fresh: true }
+        }
         (Some("y" | "yes"), Some(_)) => Control::Approve { request, fresh: false },
         (Some("n" | "no"), Some(_)) => {
             keys.ask("Why not? The agent is told:");

@@ -17,7 +17,8 @@ use crate::terminal::story;
 
 pub(super) async fn list(context: &Context, all: bool) -> Result {
     let client = Client::connect(&context.home).await?;
-    let runs = client.list(RunFilter { unfinished: !all, ..RunFilter::default() }).await?;
+    let mut runs = client.list(RunFilter { unfinished: !all, ..RunFilter::default() }).await?;
+    runs.retain(|view| all || view.is_unfinished());
     if context.json {
         return print::json(&runs);
     }
@@ -56,7 +57,7 @@ fn judged_tree(view: &RunView) -> Option<&TreeId> {
     let checked = view.checks.first().and_then(|check| check.tree.as_ref());
     match view.state {
         _ if view.work.cleaned => None,
-        RunState::Approved | RunState::Done => view.work.rounds.last(),
+        RunState::Approved | RunState::Done if view.lead.is_none() => view.work.rounds.last(),
         _ => checked.or(view.review.as_ref().and_then(|review| review.tree.as_ref())),
     }
 }
@@ -126,11 +127,14 @@ pub(super) async fn log(context: &Context, run: Read, follow: bool) -> Result {
 pub(super) async fn inbox(context: &Context, clear: bool) -> Result {
     let mut client = Client::connect(&context.home).await?;
     let mut runs = client.list(RunFilter { needs_you: true, ..RunFilter::default() }).await?;
-    for ended in runs.extract_if(.., |view| clear && view.state.has_ended()).collect::<Vec<_>>() {
-        control::send(context, &mut client, &ended, Control::Dismiss).await?;
+    for view in
+        runs.iter_mut().filter(|view| clear && view.needs_you.iter().any(|it| it.reason.is_none()))
+    {
+        *view = control::send(context, &mut client, view, Control::Dismiss).await?;
     }
+    runs.retain(|view| !view.needs_you.is_empty());
     // What waits for an answer comes before what only tells of an ending.
-    runs.sort_by_key(|view| view.state.has_ended());
+    runs.sort_by_key(|view| view.needs_you.iter().all(|notice| notice.reason.is_none()));
     if context.json {
         return print::json(&runs.iter().flat_map(|view| &view.needs_you).collect::<Vec<_>>());
     }

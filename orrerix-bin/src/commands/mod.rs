@@ -7,6 +7,7 @@ mod daemon;
 mod doctor;
 pub(crate) mod follow;
 mod inspect;
+mod lead;
 mod manual;
 pub(crate) mod pick;
 mod preset;
@@ -16,7 +17,7 @@ mod trust;
 mod work;
 mod workflow;
 
-use orrerix_engine::{Control, ControlKind, HandTo, PlanMode, StartMode};
+use orrerix_engine::{Control, ControlKind, HandTo};
 
 use crate::args::Command;
 use crate::context::Context;
@@ -47,6 +48,10 @@ pub(crate) async fn dispatch(context: &Context, command: Option<Command>) -> Res
             let (run, text) = words.split("the note")?;
             simple(context, run, ControlKind::Note, Control::Note { text: prose(text)? }).await
         }
+        Command::Say { words, now } => {
+            let (run, text) = words.split("the text")?;
+            lead::say(context, run, prose(text)?, now).await
+        }
         Command::Hand(words) => {
             let (run, to) = words.split("`worker` or `reviewer`")?;
             let to = to.to_string_lossy().parse()?;
@@ -58,25 +63,26 @@ pub(crate) async fn dispatch(context: &Context, command: Option<Command>) -> Res
         }
         Command::Mode(words) => {
             let (run, mode) = words.split("the mode")?;
-            let control = match mode.to_string_lossy().parse::<StartMode>()?.approval_mode() {
-                Some(mode) => Control::Mode { mode },
-                None => Control::Plan { mode: PlanMode::Enter },
-            };
+            let control = lead::mode_control(mode.to_string_lossy().parse()?);
             // Any run that can be stopped has a mode to change.
             simple(context, run, ControlKind::Stop, control).await
         }
+        Command::Plan(words) => {
+            let (run, mode) = words.split("`enter`, `exit` or `clear`")?;
+            let mode = mode.to_string_lossy().parse()?;
+            simple(context, run, ControlKind::Stop, Control::Plan { mode }).await
+        }
         Command::Close { run, pane } => control::close(context, run, pane).await,
-        Command::Approve { run, id } => {
-            control::answer(context, run, id, |request| Control::Approve { request, fresh: false })
-                .await
+        Command::Approve { run, id, fresh } => {
+            control::answer(context, run, id, |request| Control::Approve { request, fresh }).await
         }
         Command::Reject { run, id, why } => {
             control::answer(context, run, id, |request| Control::Reject { request, why }).await
         }
-        Command::Diff { run, round } => work::diff(context, run, round).await,
-        Command::Apply(run) => work::apply(context, run).await,
-        Command::Restore { run, round, snapshot, force } => {
-            work::restore(context, run, round, snapshot, force).await
+        Command::Diff { run, round, branch } => work::diff(context, run, round, branch).await,
+        Command::Apply { run, branch } => work::apply(context, run, branch).await,
+        Command::Restore { run, round, snapshot, branch, force } => {
+            work::restore(context, run, round, snapshot, branch, force).await
         }
         Command::FollowUp { words, detach } => {
             let (run, task) = words.split("the task")?;

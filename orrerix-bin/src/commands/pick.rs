@@ -4,7 +4,7 @@ use orrerix_engine::driver::RunFilter;
 use orrerix_engine::{PaneView, RunView};
 
 use crate::Result;
-use crate::args::{Changed, Read};
+use crate::args::{Branch, Changed, Read};
 use crate::client::Client;
 use crate::context::Context;
 use crate::failure::Failure;
@@ -93,7 +93,22 @@ pub(super) fn run_and_part(run: Changed, part: Option<String>) -> (Changed, Opti
     }
 }
 
-/// What a person calls a pane: its step, or its role.
+/// The run in the workspace that has this branch or helper, or as it is.
+pub(super) fn workspace(view: RunView, Branch { branch }: Branch) -> Result<RunView> {
+    let Some(name) = branch else { return Ok(view) };
+    let helper = view.helpers.iter().find(|helper| helper.id == name);
+    let wanted = helper.and_then(|helper| helper.branch.clone()).unwrap_or(name);
+    let (id, mut all) = (view.id, view.into_each_workspace());
+    let fits = |branch: &str| branch == wanted || branch.strip_prefix("orrerix/") == Some(&wanted);
+    let found = all.iter().position(|view| view.branch.as_deref().is_some_and(fits));
+    found.map(|at| all.swap_remove(at)).ok_or_else(|| {
+        let branches: Vec<_> = all.iter().filter_map(|view| view.branch.as_deref()).collect();
+        let has = if branches.is_empty() { "none".to_owned() } else { branches.join(", ") };
+        Failure::new(format!("run {id} has no branch `{wanted}`; it has {has}"))
+    })
+}
+
+/// What a person calls a pane: its step, its helper or its role.
 pub(crate) fn pane_name(pane: &PaneView) -> &str {
     pane.step.as_deref().or(pane.helper.as_deref()).unwrap_or(pane.role.as_str())
 }
@@ -101,9 +116,7 @@ pub(crate) fn pane_name(pane: &PaneView) -> &str {
 /// The pane with this step, role or id.
 pub(super) fn pane<'a>(view: &'a RunView, name: &str) -> Result<&'a PaneView> {
     let fits = |pane: &&PaneView| {
-        pane.step.as_deref() == Some(name)
-            || pane.role.as_str() == name
-            || pane.id.to_string() == name
+        pane_name(pane) == name || pane.role.as_str() == name || pane.id.to_string() == name
     };
     view.panes.iter().rfind(fits).ok_or_else(|| {
         let roles: Vec<_> = view.panes.iter().take(20).map(pane_name).collect();

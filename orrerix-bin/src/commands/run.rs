@@ -5,7 +5,7 @@ use orrerix_engine::{Control, ControlKind, GroupSpec, RunId, RunView, StepsSpec,
 
 use super::follow::{self, Until};
 use super::pick::{self, Qualifying};
-use super::{control, trust};
+use super::{control, lead, trust};
 use crate::Result;
 use crate::args::{Changed, RunArgs, Way};
 use crate::client::Client;
@@ -22,6 +22,7 @@ pub(super) async fn run(context: &Context, mut args: RunArgs) -> Result {
     let task: Task = keyboard::prose(std::mem::take(&mut args.task))?;
     let (way, options) = args.split();
     let (client, id, remarks, detach) = match way {
+        Way::Resume(run) => return lead::resume(context, &run, task, options).await,
         Way::Steps => {
             let Prepared { group, spec, caller, supplied, remarks, detach } =
                 prepare::steps(context, options, task)?;

@@ -11,7 +11,7 @@ use super::control;
 use super::follow::Feed;
 use super::pick::{self, Qualifying};
 use crate::Result;
-use crate::args::{Changed, Read};
+use crate::args::{Branch, Changed, Read};
 use crate::client::Client;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
@@ -26,10 +26,21 @@ struct Changes {
     stat: DiffStat,
 }
 
-pub(super) async fn diff(context: &Context, run: Read, round: Option<u32>) -> Result {
+pub(super) async fn diff(
+    context: &Context,
+    run: Read,
+    round: Option<u32>,
+    branch: Branch,
+) -> Result {
     let mut client = Client::connect(&context.home).await?;
     let view = pick::to_read(context, &mut client, run).await?;
     drop(client);
+    let view = pick::workspace(view, branch)?;
+    if let (Some(branch), [_, _, ..]) = (&view.branch, &view.workspaces[..]) {
+        print::progress(format_args!(
+            "This is the work on {branch}; --branch shows the run's others."
+        ));
+    }
     let workspaces = context.workspaces();
     if context.json {
         let found = workspaces.changes(&view, round, &context.env)?;
@@ -59,18 +70,39 @@ pub(super) async fn diff(context: &Context, run: Read, round: Option<u32>) -> Re
     Ok(Exit::Success)
 }
 
-pub(super) async fn apply(context: &Context, run: Changed) -> Result {
+/// The run in each of its workspaces whose finished work has not been applied.
+fn unapplied(view: &RunView) -> Vec<RunView> {
+    let mut all = view.clone().into_each_workspace();
+    all.retain(|view| {
+        let work = view.finished_work().filter(|_| view.branch.is_some() && !view.work.cleaned);
+        work.is_some() && work != view.work.applied.as_ref()
+    });
+    all
+}
+
+pub(super) async fn apply(context: &Context, run: Changed, branch: Branch) -> Result {
     let mut client = Client::connect(&context.home).await?;
     client.ensure_person()?;
     let test = |view: &RunView| {
-        view.state.has_succeeded()
-            && view.branch.is_some()
-            && !view.work.cleaned
-            && (view.kind != RunKind::Steps || view.controls.contains(&ControlKind::FollowUp))
-            && view.work.applied.as_ref() != view.work.rounds.last()
+        let taken_over = view.kind != RunKind::Workflow
+            && view.state.has_ended()
+            && !view.controls.contains(&ControlKind::FollowUp);
+        !taken_over && !unapplied(view).is_empty()
     };
     let view =
         pick::to_change(context, &mut client, run, Qualifying { unfinished: false, test }).await?;
+    let view = match &unapplied(&view)[..] {
+        [one] if branch.branch.is_none() => one.clone(),
+        several @ [_, _, ..] if branch.branch.is_none() => {
+            let branches: Vec<_> =
+                several.iter().filter_map(|view| view.branch.as_deref()).collect();
+            let (id, branches) = (view.id, branches.join(", "));
+            return Err(Failure::new(format!(
+                "run {id} has work on several branches; name one with --branch: {branches}"
+            )));
+        }
+        _ => pick::workspace(view, branch)?,
+    };
     let checkout = context.root()?;
     let applied = context.workspaces().apply(&view, &checkout, &context.env)?;
     control::send(context, &mut client, &view, Control::Applied { workspace: view.work.number })
@@ -101,19 +133,25 @@ pub(super) async fn restore(
     run: Changed,
     round: Option<u32>,
     snapshot: Option<String>,
+    branch: Branch,
     force: bool,
 ) -> Result {
     let mut client = Client::connect(&context.home).await?;
     let test = |view: &RunView| view.is_at_rest() && !view.work.cleaned;
     let view =
         pick::to_change(context, &mut client, run, Qualifying { unfinished: false, test }).await?;
+    let view = pick::workspace(view, branch)?;
     let to = match snapshot {
         Some(start) => RestoreTo::Tree(snapshot_named(context, &view, &start).await?),
         None => round.map_or(RestoreTo::Work, RestoreTo::Round),
     };
+    let workspace = Some(view.work.number);
     let after =
-        control::send(context, &mut client, &view, Control::Restore { to, workspace: None, force })
-            .await?;
+        control::send(context, &mut client, &view, Control::Restore { to, workspace, force });
+    let after = pick::workspace(
+        after.await?,
+        Branch { branch: view.branch.clone().filter(|_| view.lead.is_some()) },
+    )?;
     if context.json {
         return print::json(&after);
     }
@@ -121,10 +159,15 @@ pub(super) async fn restore(
         .workdir
         .iter()
         .for_each(|dir| print::result(format_args!("Restored the files in {dir}.")));
+    let branch = after.branch.as_ref().filter(|_| after.lead.is_some());
+    let branch = branch.map(|branch| format!(" --branch {branch}")).unwrap_or_default();
     let (id, force) = (after.id, if force { " --force" } else { "" });
     let resume = after.hold.iter().map(|_| (format!("orrerix resume {id}"), "go on".to_owned()));
     let undo = after.work.replaced.iter().map(|replaced| {
-        (format!("orrerix restore {id} --snapshot {replaced:.10}{force}"), "undo this".to_owned())
+        (
+            format!("orrerix restore {id} --snapshot {replaced:.10}{branch}{force}"),
+            "undo this".to_owned(),
+        )
     });
     story::suggest(&resume.chain(undo).collect::<Vec<_>>());
     Ok(Exit::Success)

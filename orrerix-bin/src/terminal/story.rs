@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use orrerix_engine::{
-    ControlKind, Entry, Fact, HoldReason, HoldView, RunState, RunView, StepStatus,
+    ControlKind, Entry, Fact, HelperStatus, HoldReason, HoldView, RunState, RunView, StepStatus,
 };
 
 use super::print::{self, BAD, DIM, GOOD, PLAIN, STRONG, WAITING};
@@ -19,13 +19,18 @@ pub(crate) fn progress(entry: &Entry) {
         // The start and the last lines say these at length.
         Fact::Started { .. } | Fact::Ended { .. } => return,
         // When a pane's processes happen to be gone is of no interest as the run goes.
-        Fact::Closed { .. } => return,
+        Fact::Closed { .. } | Fact::LeadTurn { .. } => return,
+        // The helper's own line tells of its task.
+        Fact::Helper { status: HelperStatus::Working, ref detail, .. } if detail.is_empty() => {
+            return;
+        }
         // A step's own lines tell of these.
         Fact::Opened { .. } | Fact::Running { .. } | Fact::Ran { .. } if entry.step.is_some() => {
             return;
         }
-        Fact::Step { status: StepStatus::Failed, .. } => BAD,
-        Fact::Entered { .. } | Fact::Step { .. } => STRONG,
+        Fact::Step { status: StepStatus::Failed, .. }
+        | Fact::Helper { status: HelperStatus::Failed, .. } => BAD,
+        Fact::Entered { .. } | Fact::Step { .. } | Fact::Helper { .. } => STRONG,
         Fact::Held { .. } | Fact::Requested { .. } => WAITING,
         _ => PLAIN,
     };
@@ -90,6 +95,16 @@ pub(crate) fn tell(view: &RunView, more: &[(&str, String)]) {
     let told =
         usize::from(view.hold.as_ref().is_some_and(|hold| hold.reason == HoldReason::Message));
     view.messages.iter().skip(told).for_each(|message| labelled("Message", message));
+    if view.planning && !view.state.has_ended() {
+        labelled("Mode", &format!("Plan mode, and then {}", view.approval_mode));
+    }
+    for helper in &view.helpers {
+        labelled("Helper", &format!("{}  {}  {}", helper.id, helper.status, helper.title));
+    }
+    if let Some(list) = &view.checklist {
+        let summary = list.summary.as_ref().map(|summary| format!(" · {summary}"));
+        labelled("Checklist", &format!("{}{}", list.count, summary.unwrap_or_default()));
+    }
     if view.steps.len() <= LISTED_STEPS {
         let width = view.steps.iter().map(|step| step.id.chars().count()).max().unwrap_or(0);
         view.steps
@@ -110,7 +125,9 @@ pub(crate) fn tell(view: &RunView, more: &[(&str, String)]) {
 
 /// Prints what an ended workflow has to show: the answers of the steps that no other needs.
 pub(crate) fn answers(view: &RunView) {
-    for step in view.steps.iter().filter(|step| step.last && view.state.has_ended()) {
+    for step in
+        view.steps.iter().filter(|step| step.last && view.state.has_ended() && view.lead.is_none())
+    {
         if let Some(answer) = step.answer.as_ref().filter(|answer| !answer.trim().is_empty()) {
             print::styled(&[(STRONG, &format!("{}:", step.id))]);
             print::result(format_args!("{}\n", answer.trim_end()));
@@ -138,6 +155,7 @@ pub(crate) fn next_steps(view: &RunView) -> Vec<(String, String)> {
                 ("orrerix clean".to_owned(), "remove the unused worktree".to_owned()),
             ];
         }
+        _ if view.lead.is_some() && !view.is_unfinished() => return after_task(view),
         (_, state) if state.has_ended() && !view.steps.is_empty() => {
             let changed = view.work.stat.is_some_and(|stat| stat.files > 0);
             let steps = [
@@ -184,12 +202,33 @@ pub(crate) fn next_steps(view: &RunView) -> Vec<(String, String)> {
     spelled_out(view, steps)
 }
 
+/// For a lead that has no task in progress.
+fn after_task(view: &RunView) -> Vec<(String, String)> {
+    let work = view.work.rounds.last().filter(|work| Some(*work) != view.work.start.as_ref());
+    let finished = view.finished_work().filter(|work| Some(*work) != view.work.applied.as_ref());
+    let more = if view.remaining_work.is_some() { " continue" } else { " \"…\"" };
+    let steps = [
+        (work.is_some(), ("diff", "", "read the change")),
+        (finished.is_some(), ("apply", "", "bring it into your checkout; or merge the branch")),
+        (
+            view.controls.contains(&ControlKind::FollowUp),
+            ("run --resume", more, "ask the lead for more"),
+        ),
+        (view.controls.contains(&ControlKind::Say), ("attach", "", "talk to the lead")),
+    ];
+    spelled_out(view, steps.into_iter().filter(|(fits, _)| *fits).map(|(_, step)| step).collect())
+}
+
 fn after_request(view: &RunView) -> Vec<(String, String)> {
-    let Some(request) = view.requests.first() else { return Vec::new() };
+    let proposal = view.lead.as_ref().and_then(|lead| lead.proposal);
+    let proposal = view.requests.iter().find(|request| Some(request.id) == proposal);
+    let Some(request) = proposal.or(view.requests.first()) else { return Vec::new() };
     let id = if view.requests.len() > 1 { format!(" {}", request.id) } else { String::new() };
     let (yes, no) = match request.pane {
         Some(_) => ("let the call run", "refuse it"),
-        None if !view.steps.is_empty() => ("let the step run", "fail it, and skip what needs it"),
+        None if !view.steps.is_empty() && proposal.is_none() => {
+            ("let the step run", "fail it, and skip what needs it")
+        }
         None => ("start the work", "have it planned again"),
     };
     let reject = format!("{id} --why \"…\"");
@@ -197,10 +236,11 @@ fn after_request(view: &RunView) -> Vec<(String, String)> {
 }
 
 fn after_hold(view: &RunView, hold: &HoldView) -> Vec<(String, String)> {
-    if !view.requests.is_empty() && !view.controls.contains(&ControlKind::Resume) {
+    let answerable = !view.requests.is_empty() && hold.reason != HoldReason::PlanMode;
+    if answerable && !view.controls.contains(&ControlKind::Resume) {
         return after_request(view);
     }
-    let live = view.panes.iter().any(|pane| pane.working && pane.pid.is_some());
+    let live = view.panes.iter().any(|pane| (pane.working || pane.asking) && pane.pid.is_some());
     let (resume, stop) = (("resume", "", "go on"), ("stop", "", "end it, and keep the work"));
     let mut steps = match hold.reason {
         HoldReason::Dialog if live => vec![("attach", "", "answer it in the pane")],
@@ -212,6 +252,10 @@ fn after_hold(view: &RunView, hold: &HoldView) -> Vec<(String, String)> {
             ("resume", "", "send the findings to the worker, with fresh rounds"),
             ("diff", "", "read the work"),
         ],
+        HoldReason::PlanMode => vec![("plan", " exit", "turn Plan mode off, and go on")],
+        HoldReason::Blocked | HoldReason::Message | HoldReason::NoReport if view.lead.is_some() => {
+            vec![("say", " \"…\"", "answer the lead, and go on"), resume]
+        }
         HoldReason::Blocked | HoldReason::Message => {
             vec![("note", " \"…\"", "give your answer"), ("resume", "", "and then go on")]
         }

@@ -83,6 +83,7 @@ pub(super) fn view(core: &Core, run: &Run, flow: &dyn Conduct, now: Timestamp) -
         project: core.spec.project.clone(),
         approval_mode: core.ledger.mode,
         started_at: run.started,
+        updated_at: run.changed,
         ended_at: run.ending.as_ref().map(|ending| ending.at),
         worked_secs: run.clock.read(now).as_millis() / 1_000,
         usage: run.usage,

@@ -87,6 +87,8 @@ pub struct RunView {
     pub planning: bool,
     /// When it started.
     pub started_at: Timestamp,
+    /// When anything last happened in it.
+    pub updated_at: Timestamp,
     /// When it ended.
     pub ended_at: Option<Timestamp>,
     /// For how many seconds it has worked, not counting holds.

@@ -199,6 +199,15 @@ impl Rig {
         self.stage.next(role)
     }
 
+    /// The agents of these roles, which open in any order.
+    #[track_caller]
+    pub(crate) fn agents<const N: usize>(&self, roles: [&str; N]) -> [Agent; N] {
+        let mut opened = roles.map(|role| self.stage.any(role));
+        opened.sort_by_key(|agent| roles.iter().position(|role| *role == agent.role));
+        assert_eq!(opened.each_ref().map(|agent| agent.role.as_str()), roles);
+        opened
+    }
+
     /// The agents of these steps, which open in any order.
     #[track_caller]
     pub(crate) fn steps<const N: usize>(&self, ids: [&str; N]) -> [Agent; N] {

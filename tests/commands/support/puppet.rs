@@ -9,7 +9,7 @@ use super::PATIENCE;
 /// An agent in a pane.
 pub(crate) struct Agent {
     pub(crate) run: String,
-    role: String,
+    pub(super) role: String,
     line: BufReader<TcpStream>,
 }
 
@@ -39,9 +39,13 @@ impl Stage {
     }
 
     #[track_caller]
+    pub(super) fn any(&self, awaited: &str) -> Agent {
+        self.arrivals.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no {awaited} opened"))
+    }
+
+    #[track_caller]
     pub(super) fn next(&self, role: &str) -> Agent {
-        let agent =
-            self.arrivals.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no {role} opened"));
+        let agent = self.any(role);
         assert_eq!(agent.role, role);
         agent
     }

@@ -79,7 +79,8 @@ impl App {
             RunAction::Stop => return self.overlay = Some(stop(view).into()),
             RunAction::Restore => {
                 let words = "The worker's last snapshot replaces the files, which are saved first.";
-                let deed = send(Control::Restore { to: RestoreTo::Work, force: true });
+                let deed =
+                    send(Control::Restore { to: RestoreTo::Work, workspace: None, force: true });
                 return self.overlay = confirm("Put the work back?", words, "Put it back", deed);
             }
             RunAction::ClosePane => {
