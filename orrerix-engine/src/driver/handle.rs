@@ -65,33 +65,38 @@ impl Driver {
         steps: StepsSpec,
         caller: Caller,
     ) -> Result<RunId, Error> {
-        if group.project.base.is_none() {
-            let project = Some(group.project.root.clone());
-            for other in self
-                .ports
-                .store
-                .runs(RunFilter { project, unfinished: true, ..RunFilter::default() })
-                .await?
-            {
-                if self.ask(|to| Message::IsWorking(other.id, to)).await? {
-                    return Err(Refusal::FolderInUse(other.id).into());
-                }
+        self.ensure_room(&group).await?;
+        self.begin(group, Event::Start(Box::new(steps)), caller).await
+    }
+
+    async fn ensure_room(&self, group: &GroupSpec) -> Result<(), Error> {
+        if group.project.base.is_some() {
+            return Ok(());
+        }
+        let project = Some(group.project.root.clone());
+        let filter = RunFilter { project, unfinished: true, ..RunFilter::default() };
+        for other in self.ports.store.runs(filter).await? {
+            if self.ask(|to| Message::IsWorking(other.id, to)).await? {
+                return Err(Refusal::FolderInUse(other.id).into());
             }
         }
-        self.begin(group, Event::Start(Box::new(steps)), caller).await
+        Ok(())
     }
 
     /// Opens a lead in a new group, and returns once that is stored. One that is idle is closed
     /// after a few seconds unless it is [shown](Self::show).
     ///
     /// # Errors
-    /// If the store fails.
+    /// If it has a task and another run is working in the same plain folder, or the store fails.
     pub async fn describe(
         &self,
         group: GroupSpec,
         lead: DescribeSpec,
         caller: Caller,
     ) -> Result<RunId, Error> {
+        if lead.task.is_some() {
+            self.ensure_room(&group).await?;
+        }
         self.begin(group, Event::StartDescribe(Box::new(lead)), caller).await
     }
 
