@@ -125,7 +125,7 @@ impl Ground {
         let mut options = chosen.over(preset(defaults)?);
 
         let base = options.base.clone().filter(|base| !base.is_empty());
-        let Inspection { project, uncommitted } =
+        let Inspection { project, uncommitted, .. } =
             orrerix_git::inspect(&context.dir, base.as_deref(), &context.env)?;
         let own = ProjectSettings::load(&project.root)?;
         // A default check is for projects that have none of their own.

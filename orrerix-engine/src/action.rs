@@ -8,7 +8,10 @@ use crate::{
 };
 
 /// An effect. The host carries actions out in order, once the changed records are safely stored.
+///
+/// A later release adds one only for a feature that a host must ask for, so others can be ignored.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Action {
     /// Start a program in a pane. Its earlier program, if it had one, is gone.
     Open(Box<Launch>),

@@ -78,6 +78,7 @@ words! {
 /// Which snapshot to put back.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum RestoreTo {
     /// The worker's last.
     Work,

@@ -13,6 +13,7 @@ use crate::{
 
 /// One line of a run's journal.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Entry {
     /// The run.
     pub run: RunId,

@@ -14,6 +14,7 @@ use crate::{
 /// wrong reports.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[must_use]
+#[non_exhaustive]
 pub struct Outcome {
     /// The answer for whoever sent the event.
     pub reply: Result<Reply, Refusal>,

@@ -133,8 +133,9 @@ impl WorkOrder {
 }
 
 /// Something to do to a workspace. After a crash a job may be ordered again, so doing one twice
-/// must equal doing it once.
+/// must equal doing it once. An adapter answers a job that it does not know with an error.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Job {
     /// Make the workspace, or see that it still stands. Gives [`JobOutput::Prepared`].
     ///
@@ -199,6 +200,7 @@ pub enum Job {
 /// What a [`Job`] gave.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum JobOutput {
     /// The workspace stands.
     Prepared {

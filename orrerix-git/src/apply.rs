@@ -21,6 +21,7 @@ use crate::{GitWorkspaces, nested, worktree};
 
 /// What [`GitWorkspaces::apply`] did.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Applied {
     /// The content that was approved or done, and that the checkout now has the change to.
     pub tree: TreeId,

@@ -51,6 +51,9 @@ pub enum Error {
     /// The worktree was deleted, or no longer belongs to the repository.
     #[error("the worktree {0} is gone; resume or follow up the run to have it rebuilt")]
     Gone(FsPath),
+    /// The engine is of a later release, and has ordered a new kind of job.
+    #[error("orrerix-git does not know this job; use the release that orrerix-engine has")]
+    UnknownJob,
     /// The run has not made its workspace.
     #[error("this run has no workspace, so it has no work yet")]
     NoWorkspace,

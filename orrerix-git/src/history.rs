@@ -11,6 +11,7 @@ use crate::{GitWorkspaces, compare};
 
 /// How a run's work, or one round of it, changes the files.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Changes {
     /// The content before.
     pub from: TreeId,

@@ -16,6 +16,7 @@ const USUAL_BRANCHES: [&str; 5] = ["main", "master", "trunk", "develop", "defaul
 
 /// What a run would start from.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Inspection {
     /// The project, with the base if it is a repository.
     pub project: Project,

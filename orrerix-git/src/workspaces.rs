@@ -132,6 +132,7 @@ impl GitWorkspaces {
             Job::SavePlan { name, text } => {
                 plans::save(&order.project.root, name, text).map(JobOutput::PlanSaved)
             }
+            _ => Err(Error::UnknownJob),
         }
     }
 }

@@ -119,7 +119,7 @@ async fn remove(
     let (run, title) = (view.id, view.title.clone());
     let mut whole = Removed { run, title, bytes: 0, snapshots: Vec::new(), remarks: Vec::new() };
     for part in view.clone().into_each_workspace() {
-        let orrerix_git::Removed { bytes, kept, remarks } =
+        let orrerix_git::Removed { bytes, kept, remarks, .. } =
             context.workspaces().remove(&part, force, &context.env)?;
         whole.bytes += bytes;
         whole.remarks.extend(remarks);

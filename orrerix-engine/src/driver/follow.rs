@@ -28,6 +28,7 @@ pub struct Update {
 }
 
 /// Follows one run. [`Driver::follow`] makes one.
+#[derive(Debug)]
 pub struct Follower {
     driver: Driver,
     run: RunId,

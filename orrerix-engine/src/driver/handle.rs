@@ -15,7 +15,7 @@ use crate::{
 ///
 /// Only one driver may use a store at a time: it takes whatever it finds under way there to have
 /// been left by a host that stopped.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct Driver {
     sender: mpsc::UnboundedSender<Message>,
     pub(super) ports: Ports,
@@ -23,6 +23,8 @@ pub struct Driver {
 }
 
 /// Says, for as long as it lives, that a frontend shows a group's panes.
+#[derive(Debug)]
+#[must_use]
 pub struct Showing(mpsc::UnboundedSender<Message>, GroupId);
 
 impl Driver {

@@ -6,6 +6,30 @@
 //! It commits, and then acts: what the events of one batch have changed goes to the [`Store`] in
 //! one transaction, before any reply or effect. If that fails, the groups are loaded again and
 //! whoever asked is told. What an adapter has signalled is kept, and tried again every second.
+//!
+//! Here the ports are the `testing` feature's, and the code plays the agent. The crates
+//! `orrerix-pty`, `orrerix-git` and `orrerix-store` have real ones.
+//!
+//! ```
+//! use orrerix_engine::driver::{Caller, Driver};
+//! use orrerix_engine::testing::{MemoryPorts, Told, sample};
+//! use orrerix_engine::{Report, ReportOutcome, RunOptions, RunState, ToolCall};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let mut memory = MemoryPorts::default();
+//! let driver = Driver::start(memory.ports()).await?;
+//! let (group, steps) = sample(RunOptions { no_review: Some(true), ..RunOptions::default() });
+//! let run = driver.run(group, steps, Caller::default()).await?;
+//!
+//! if let Some(Told::Open(_, _, worker)) = memory.told.recv().await {
+//!     memory.edit(run.group, "src/login.rs");
+//!     worker.call(ToolCall::Report(Report::new(ReportOutcome::Done, "Fixed."))).await?;
+//! }
+//! assert_eq!(driver.wait(run).await?.state, RunState::Done);
+//! # Ok(())
+//! # }
+//! ```
 
 mod caller;
 mod effects;

@@ -37,6 +37,12 @@ pub struct Ports {
     pub host: Arc<Caller>,
 }
 
+impl std::fmt::Debug for Ports {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Ports").finish_non_exhaustive()
+    }
+}
+
 impl Ports {
     /// These adapters, and the defaults for the rest.
     pub fn new(

@@ -97,6 +97,7 @@ words! {
 
 /// What a run may spend. Each resume grants the time and the tokens afresh.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Bounds {
     /// How long it may work. Time spent held is not counted.
     pub time: Option<TimeBound>,
@@ -108,6 +109,7 @@ pub struct Bounds {
 
 /// The limits on a group's agents.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Limits {
     /// How many may live at once.
     pub max_agents: MaxAgents,

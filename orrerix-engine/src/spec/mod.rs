@@ -80,6 +80,7 @@ words! {
 
 /// What the runs of a group share.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct GroupSpec {
     /// Where the work happens.
     pub project: Project,
@@ -102,6 +103,7 @@ impl GroupSpec {
 
 /// One step of a Steps run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct StepSpec {
     /// Who takes the step.
     pub agent: AgentSpec,
@@ -111,6 +113,7 @@ pub struct StepSpec {
 
 /// A Steps run: an optional plan, the work, and optional rounds of review.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct StepsSpec {
     /// What to do.
     pub task: Task,

@@ -16,6 +16,7 @@ pub(super) const DOCUMENTS: &str = "/data/runs";
 
 /// One event that a world has sent, and what came of it.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Step {
     /// When.
     pub at: Timestamp,

@@ -15,6 +15,7 @@ use crate::PaneRole;
 
 /// A tool as it is offered to a model.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ToolSpec {
     /// The name to call it by.
     pub name: String,

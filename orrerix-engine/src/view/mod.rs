@@ -18,6 +18,7 @@ use crate::{
 
 words! {
     /// The version of the run object.
+    #[non_exhaustive]
     pub enum RunSchema {
         /// The first. Fields may be added to it.
         V1 = "orrerix.run/v1",

@@ -18,6 +18,7 @@ const MAX_ENV: usize = 100 << 10;
 
 /// A value that a workflow asks for.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Input {
     /// The `KEY` in `{{args.KEY}}`.
     pub name: String,
@@ -29,6 +30,7 @@ pub struct Input {
 
 /// The steps of a workflow, ready to run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Bound {
     /// The steps, with the arguments in their tasks and gates.
     pub steps: Vec<WorkflowStep>,

@@ -65,6 +65,7 @@ checked_text! {
 words! {
     /// When a step whose needs are met may start.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum Schedule {
         /// Once every step of the round before has finished.
         #[default]
@@ -76,6 +77,7 @@ words! {
 
 /// What a run of a workflow may spend. A limit that is absent does not apply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Budget {
     /// How many tokens its agents may use together.
     pub max_tokens: Option<NonZeroU64>,
@@ -97,6 +99,7 @@ impl Default for Budget {
 /// What a step does.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum StepWork {
     /// It gives an agent a task.
     Agent {
@@ -111,6 +114,7 @@ pub enum StepWork {
 
 /// One step. It names other steps by their index in [`Workflow::steps`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct WorkflowStep {
     /// Its name, which no other step has.
     pub id: StepId,

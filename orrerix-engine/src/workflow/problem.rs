@@ -6,6 +6,7 @@ use crate::Invalid;
 
 /// One move from the top of a document towards a value in it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum PathPart {
     /// To the value of this key of a table.
     Key(String),
@@ -16,6 +17,7 @@ pub enum PathPart {
 /// One thing that is wrong with a workflow. It is displayed with its path, as in
 /// `steps[1].task: …`.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Problem {
     /// The value to blame. It is empty for the document as a whole.
     pub path: Vec<PathPart>,

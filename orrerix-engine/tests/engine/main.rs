@@ -7,6 +7,7 @@ mod briefs;
 mod checks;
 mod conformance;
 mod controls;
+mod diagram;
 mod driver;
 mod holds;
 mod properties;

@@ -19,6 +19,7 @@ use crate::{GitWorkspaces, files};
 
 /// Whether a run's workspace can go, and what that would free.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Assessment {
     /// Why it must stay, unless it need not.
     pub reason: Option<Reason>,
@@ -82,6 +83,7 @@ impl fmt::Display for Reason {
 
 /// What [`GitWorkspaces::remove`] did.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Removed {
     /// The room that was freed on disk.
     pub bytes: u64,
@@ -93,6 +95,7 @@ pub struct Removed {
 
 /// The last snapshot of a run that was removed by force.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Kept {
     /// The ref of a commit that holds it. The commits of the run's branch are its ancestors.
     pub reference: String,

@@ -30,6 +30,7 @@ const BUILT_IN: [(&str, &str); 3] = [
 /// Where a workflow comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Source {
     /// The project's `.orrerix/workflows/` or `.orek/workflows/`.
     Project,
@@ -54,6 +55,7 @@ impl fmt::Display for Source {
 
 /// A workflow, and where it was read.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Found {
     /// The workflow.
     pub workflow: Workflow,
@@ -65,6 +67,7 @@ pub struct Found {
 
 /// All that there is to run by name.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Listing {
     /// The workflow that each name means, sorted by name. A name that means a broken file is left
     /// out.

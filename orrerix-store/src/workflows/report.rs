@@ -17,6 +17,7 @@ const CONTEXT: usize = 60;
 
 /// One thing that is wrong with a file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct FileProblem {
     /// The path of the file.
     pub file: String,

@@ -22,7 +22,7 @@ struct Listed<'a> {
 pub(super) fn list(context: &Context) -> Result {
     let listing = context.workflows(&Settings::load(&context.home)?, &context.root()?).list();
     listing.broken.iter().for_each(|why| print::error(&why.to_string()));
-    let listed = listing.found.iter().map(|Found { workflow, source, path }| Listed {
+    let listed = listing.found.iter().map(|Found { workflow, source, path, .. }| Listed {
         name: workflow.name(),
         description: workflow.description(),
         source: *source,
@@ -81,6 +81,7 @@ fn checked(workflow: &Workflow) -> Checked<'_> {
                 (Some(profile.as_str()), Some(task.as_str()), None)
             }
             StepWork::Command(line) => (None, None, Some(line)),
+            _ => (None, None, None),
         };
         CheckedStep {
             id: &step.id,

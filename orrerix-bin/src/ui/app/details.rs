@@ -218,7 +218,7 @@ fn step(view: &RunView, step: &StepView) -> Vec<Para> {
     sections([own, if is_command { lines(answer, PLAIN) } else { markdown::render(answer) }])
 }
 
-fn recipe(Found { workflow, source, path }: &Found) -> Vec<Para> {
+fn recipe(Found { workflow, source, path, .. }: &Found) -> Vec<Para> {
     let place = path.as_ref().map_or(source.to_string(), |path| path.display().to_string());
     let inputs = workflow.inputs().iter().map(|input| {
         let default =
@@ -236,6 +236,7 @@ fn recipe(Found { workflow, source, path }: &Found) -> Vec<Para> {
         let how = match &step.work {
             StepWork::Agent { profile, .. } => profile.to_string(),
             StepWork::Command(line) => format!("$ {line}"),
+            _ => String::new(),
         };
         let mark = if step.gate.is_some() { Mark::NeedsYou } else { Mark::Pending };
         let gate = if step.gate.is_some() { ", after a gate" } else { "" };
