@@ -176,6 +176,28 @@ fn a_workflows_steps_and_gates_are_spans() {
 }
 
 #[test]
+fn a_leads_turns_helpers_and_checklist_changes_are_spans() {
+    let (rig, receiver) = (Rig::new(), Receiver::new());
+    receiver.serve(&rig);
+    rig.start("--describe Task");
+    let mut lead = rig.agent("lead");
+    lead.brief();
+    lead.sh(&format!(
+        r#"orrerix tool write_tasks '{{"tasks":[{{"title":"{SECRET}","status":"pending"}}]}}'"#
+    ));
+    // It is sent while the run goes on.
+    let mut spans = receiver.until("checklist");
+    assert_eq!(spans.last().unwrap().events[0].name, "checklist");
+    let item = rig.status().checklist.unwrap().tasks.remove(0).id;
+    lead.sh(&format!(r#"orrerix tool spawn_agent '{{"role":"worker","task":"{SECRET}","work_item_id":"{item}"}}'"#));
+    let mut worker = rig.agent("worker");
+    worker.work("echo x > x");
+    lead.answer("done", SECRET);
+    spans.extend(receiver.until("run"));
+    insta::assert_snapshot!(tree(&spans), @"");
+}
+
+#[test]
 fn without_an_endpoint_nothing_is_sent() {
     let (rig, receiver) = (Rig::new(), Receiver::new());
     let mut start = rig.command("daemon start");

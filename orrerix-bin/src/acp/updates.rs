@@ -23,7 +23,11 @@ pub(super) fn title(text: &str) -> String {
 }
 
 pub(super) fn content(text: &str) -> Vec<ToolCallContent> {
-    Some(text).filter(|text| !text.is_empty()).map(Into::into).into_iter().collect()
+    Some(text.trim_start_matches('\n'))
+        .filter(|text| !text.is_empty())
+        .map(Into::into)
+        .into_iter()
+        .collect()
 }
 
 /// As a block of code, in which no Markdown can hide a part of what a person approves.
@@ -65,6 +69,8 @@ pub(super) fn plan(checklist: Option<&ChecklistView>) -> SessionUpdate {
 pub(super) struct Activity {
     /// The calls under way, by what they are about.
     open: BTreeMap<String, String>,
+    /// What each helper or step that is under way has reported.
+    reports: BTreeMap<String, String>,
     made: u64,
 }
 
@@ -127,7 +133,17 @@ impl Activity {
                 format!("Report: {outcome}"),
                 &**summary,
             ),
+            Fact::Reported { summary, .. } => {
+                self.reports.insert(step.to_owned(), summary.clone());
+                return Vec::new();
+            }
             _ => return Vec::new(),
+        };
+        let ends = matches!(status, Completed | Failed);
+        let report = self.reports.extract_if(.., |of, _| ends && *of == about).next();
+        let detail = &match report {
+            Some((_, report)) if !detail.contains(&report) => format!("{detail}\n\n{report}"),
+            _ => detail.to_owned(),
         };
         let (id, update) = match self.open.remove(&about) {
             Some(id) => (id.clone(), change(id, status, detail)),
@@ -138,7 +154,7 @@ impl Activity {
                 (id, SessionUpdate::ToolCall(call.content(content(detail))))
             }
         };
-        if matches!(status, Pending | InProgress) {
+        if !ends {
             self.open.insert(about, id);
         }
         vec![update]

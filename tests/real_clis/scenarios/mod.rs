@@ -4,6 +4,7 @@
 pub(crate) mod approvals;
 pub(crate) mod bare;
 mod copilot;
+mod editor;
 pub(crate) mod errors;
 mod gemini;
 pub(crate) mod leads;
