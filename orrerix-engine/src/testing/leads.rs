@@ -135,7 +135,11 @@ impl World {
         step: &Step,
     ) -> Result<(), Violation> {
         if let Some(was) = was.filter(|was| was.planning && view.planning) {
-            let acts = matches!(&step.event, Event::Attempt(_, it) if matches!(it.intent, Intent::Edit(_) | Intent::Command(_)));
+            let acts = matches!(&step.event, Event::Attempt(_, attempt) if match &attempt.intent {
+                // Telling which other commands only read takes the very rules that are being judged.
+                Intent::Command(text) => text.starts_with("make"),
+                other => matches!(other, Intent::Edit(_) | Intent::Delegate),
+            });
             let denied =
                 matches!(step.outcome.reply, Ok(Reply::Verdict(Verdict::Deny(_))) | Err(_));
             let opened =

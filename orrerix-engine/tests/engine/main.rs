@@ -10,6 +10,7 @@ mod controls;
 mod diagram;
 mod driver;
 mod holds;
+mod lead;
 mod properties;
 mod restarts;
 mod specs;

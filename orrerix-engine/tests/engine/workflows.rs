@@ -51,13 +51,13 @@ impl Run {
         self.view().panes.iter().rfind(|pane| pane.step.as_deref() == Some(id)).unwrap().id
     }
 
-    fn tool(&mut self, id: &str, call: ToolCall) -> Result<Reply, Refusal> {
+    fn step_calls(&mut self, id: &str, call: ToolCall) -> Result<Reply, Refusal> {
         let pane = self.step_pane(id);
         self.send_and_settle(Event::Call(pane, call))
     }
 
     fn says(&mut self, id: &str, outcome: ReportOutcome, answer: &str) -> Result<Reply, Refusal> {
-        self.tool(id, ToolCall::Report(Report::new(outcome, answer)))
+        self.step_calls(id, ToolCall::Report(Report::new(outcome, answer)))
     }
 
     #[track_caller]
@@ -87,7 +87,7 @@ impl Run {
     }
 
     fn nests(&mut self, id: &str, arguments: Value) -> Result<Reply, Refusal> {
-        self.tool(id, ToolCall::parse("run_workflow", arguments).unwrap())
+        self.step_calls(id, ToolCall::parse("run_workflow", arguments).unwrap())
     }
 
     fn briefs(&self, id: &str) -> Vec<&str> {

@@ -8,7 +8,7 @@ use super::mail::{Haste, Sender};
 use crate::core::{Answer, Cx};
 use crate::flow::brief::{Brief, plan_question};
 use crate::id::TextId;
-use crate::text::{quote, slug};
+use crate::text::{quote, slug, title};
 use crate::{Attendance, FsPath, Job, JobId, JobOutput, MAX_TEXT, PaneId, PlanMode, RequestId};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,7 +102,7 @@ impl Lead {
             return None;
         };
         let (text, fresh, words) = (*text, *fresh, cx.core.text(*text).to_owned());
-        let name = format!("{}-{}-{}", slug(&words), cx.run.id, self.plan.approved);
+        let name = format!("{}-{}-{}", slug(&title(&words)), cx.run.id, self.plan.approved);
         self.plan.file =
             match cx.job(&cx.core.own_site(), job, || Job::SavePlan { name, text: words })? {
                 Ok(JobOutput::PlanSaved(file)) => Some(file),
