@@ -176,8 +176,8 @@ impl Lead {
                 let left = self.rounds.get().saturating_sub(desk.sent_back) as usize;
                 if left > 0 {
                     letter.paragraph(format_args!(
-                        "You may send this work back {} more.",
-                        counted(left, "time")
+                        "You may send this work back {}.",
+                        counted(left, "more time")
                     ));
                 }
             }
