@@ -194,7 +194,16 @@ fn a_leads_turns_helpers_and_checklist_changes_are_spans() {
     worker.work("echo x > x");
     lead.answer("done", SECRET);
     spans.extend(receiver.until("run"));
-    insta::assert_snapshot!(tree(&spans), @"");
+    insta::assert_snapshot!(tree(&spans), @r"
+    run state=done kind=describe
+      task
+        turn lead cli=puppet
+        checklist total=1 completed=0
+        helper worker-1 status=idle
+          turn worker outcome=done cli=puppet
+        checklist total=1 completed=1
+      checklist total=1 completed=1
+    ");
 }
 
 #[test]

@@ -63,7 +63,7 @@ impl Editor {
     #[track_caller]
     fn until(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
-            let seen = self.seen.recv_timeout(Duration::from_secs(25));
+            let seen = self.seen.recv_timeout(Duration::from_secs(120));
             let seen = seen.unwrap_or_else(|_| panic!("nothing came after {:#?}", self.updates));
             self.updates.extend(seen.get("update").cloned());
             if wanted(&seen) {

@@ -196,3 +196,44 @@ fn panes_are_watched_together_and_keys_pass_a_flood_that_nobody_reads() {
     typist.ends();
     assert_eq!(frontend.pushed("pane.closed", |_| true)["pane"], quiet);
 }
+
+#[test]
+fn keys_and_other_requests_pass_one_that_is_stuck() {
+    let rig = Rig::new();
+    let mut frontend = Frontend::new(&rig);
+    let run = frontend.start(&rig, "Task");
+    let mut worker = rig.agent("worker");
+    worker.brief();
+    // This git waits until the test lets it go.
+    write(&rig.root.join("bin/git"), "#!/bin/sh\nread _ < \"${0%/*}/gate\"; exit 1\n");
+    rig.sh("chmod +x ../bin/git; mkfifo ../bin/gate");
+    let env = json!([["PATH", rig.root.join("bin")]]);
+    let stuck = frontend.send("task.start", json!({ "dir": rig.dir, "env": env, "task": "Stuck" }));
+    let mut gate = std::fs::File::create(rig.root.join("bin/gate")).unwrap();
+
+    frontend.call(
+        "pane.input",
+        json!({ "pane": format!("{}.1", run.as_str().unwrap()), "bytes": b"go!" }),
+    );
+    assert_eq!(worker.sh("typed_until '!'"), "go!");
+    assert_eq!(frontend.call("run.list", json!({}))["runs"][0]["id"], run);
+    std::fs::remove_file(rig.root.join("bin/gate")).unwrap();
+    writeln!(gate).unwrap();
+    assert_eq!(frontend.answer(stuck)["error"]["code"], 1);
+}
+
+#[test]
+fn a_request_past_the_limit_is_refused_and_one_before_the_end_of_input_is_answered() {
+    let rig = Rig::new();
+    rig.ok("daemon start");
+    let exchange = |input: &[u8]| {
+        let mut line = orrerix_pty::socket::connect(&rig.socket()).unwrap();
+        line.write_all(input).unwrap();
+        line.shutdown(std::net::Shutdown::Write).unwrap();
+        std::io::read_to_string(line).unwrap()
+    };
+    assert_has(&exchange(&vec![b'x'; 32 << 20]), "32 MiB at most");
+    let hello = json!({ "jsonrpc": "2.0", "method": "hello", "params": { "protocol": 1 } });
+    let list = json!({ "jsonrpc": "2.0", "id": 1, "method": "run.list" });
+    assert_has(&exchange(format!("{hello}\r\n\n{list}").as_bytes()), r#""runs":[]"#);
+}

@@ -41,6 +41,7 @@ pub(super) struct Trace {
     entries: u64,
     open: BTreeMap<Key, Span>,
     clis: BTreeMap<PaneId, CliName>,
+    lead: Option<CliName>,
     ended: Vec<Span>,
 }
 
@@ -86,8 +87,10 @@ impl Trace {
     }
 
     fn within_run(&mut self, entry: &Entry) {
-        if let Fact::Opened { pane, cli, .. } = &entry.fact {
-            self.clis.insert(*pane, cli.clone());
+        match &entry.fact {
+            Fact::Opened { role: PaneRole::Lead, cli, .. } => self.lead = Some(cli.clone()),
+            Fact::Opened { pane, cli, .. } => drop(self.clis.insert(*pane, cli.clone())),
+            _ => {}
         }
         let step = Key::Step(entry.step.clone().unwrap_or_default());
         match &entry.fact {
@@ -110,9 +113,10 @@ impl Trace {
             }
             Fact::Ran { pane, passed, .. } => self.end(&Key::Pane(*pane), entry, !passed),
             Fact::LeadTurn { began: true } => {
-                self.begin(Key::LeadTurn, "turn lead".to_owned(), entry);
+                let cli = self.lead.as_ref().map(|cli| attribute("orrerix.cli", cli.as_str()));
+                self.begin(Key::LeadTurn, "turn lead".to_owned(), entry).attributes.extend(cli);
             }
-            Fact::LeadTurn { began: false } => self.end(&Key::LeadTurn, entry, false),
+            Fact::LeadTurn { began: false } => drop(self.close(&Key::LeadTurn, entry)),
             Fact::TaskBegan => drop(self.begin(Key::Task, "task".to_owned(), entry)),
             Fact::TaskEnded => self.end(&Key::Task, entry, false),
             Fact::Step { status: StepStatus::Running, .. } if !self.open.contains_key(&step) => {
