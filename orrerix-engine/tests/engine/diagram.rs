@@ -55,7 +55,10 @@ fn any<S: Strategy>(strategy: S, runner: &mut TestRunner) -> S::Value {
 fn every_change_of_state_is_drawn_and_every_arrow_is_taken() {
     let (drawn, runner) = (drawn(), &mut TestRunner::deterministic());
     let (mut untaken, mut undrawn) = (drawn.clone(), BTreeSet::new());
-    for round in 0..300 {
+    for round in 0..3_000 {
+        if round >= 120 && untaken.is_empty() {
+            break;
+        }
         let changes = match round % 6 {
             0 => {
                 let (group, spec) = any(workflows(), runner);

@@ -15,7 +15,16 @@ fn runs_entries_and_notices_fit_theirs() {
         "name = 'flow'\n[[steps]]\nid = 'a'\ntask = 'Look'\ngate = 'Go on?'",
     );
     assert_fits(&run, &rig.orrerix("workflow run flow.toml --json").with(3).json());
-    for view in rig.orrerix("list --all --json").with(0).json::<[Value; 2]>() {
+    rig.start("--describe Task");
+    let mut lead = rig.agent("lead");
+    lead.brief();
+    lead.sh(r#"orrerix tool write_tasks '{"tasks":[{"title":"Greet","status":"pending"}]}'"#);
+    lead.sh(r#"orrerix tool spawn_agent '{"role":"worker","task":"Help"}'"#);
+    let mut helper = rig.agent("worker");
+    helper.work("echo x > x");
+    lead.answer("done", "Half done.");
+    assert!(rig.orrerix("wait --json").with(0).json::<Value>()["remaining_work"].is_object());
+    for view in rig.orrerix("list --all --json").with(0).json::<[Value; 3]>() {
         let id = view["id"].as_str().unwrap();
         assert_fits(&run, &view);
         assert_fits(&run, &rig.orrerix(&format!("status {id} --json")).with(0).json());
@@ -26,7 +35,7 @@ fn runs_entries_and_notices_fit_theirs() {
         wrong["state"] = "asleep".into();
         assert!(!run.is_valid(&wrong));
     }
-    let inbox: [Value; 2] = rig.orrerix("inbox --json").with(0).json();
+    let inbox: [Value; 3] = rig.orrerix("inbox --json").with(0).json();
     inbox.iter().for_each(|item| assert_fits(&notice, item));
 }
 
