@@ -21,7 +21,7 @@ pub(crate) fn long_notes_and_follow_ups_arrive_whole(cli: &'static dyn Profile) 
     let (task, as_read) = long_text(cli, "Wish");
     run.control("follow-up", &[&task, "--detach"]);
     let worker = run.asked(Worker, "Wish 001").showing(&as_read);
-    assert!(worker.text.contains("I will wait for the note."), "the history is lost");
+    assert!(worker.text.contains("Note 200"), "the history is lost");
     worker.write(&run.path("wish.txt"), "granted\n").report(Done, "Granted.");
     run.ended(RunState::Done);
     assert_eq!(run.changed_files(), ["greeting.txt", "wish.txt"]);

@@ -15,12 +15,15 @@ pub(super) fn look(view: &View<'_>) -> Shows {
             .any(|hint| row.contains(hint))
     };
     let is_spinning = view.title.starts_with(|c| ('\u{2801}'..='\u{28ff}').contains(&c));
+    let progress = view.rows.iter().rev().find_map(|row| progress(row));
     if view.title.contains("] Action Required")
         || marked.is_some_and(is_choice)
         || view.bottom(1).any(is_hint)
     {
         Shows::Dialog
-    } else if is_spinning || view.rows.iter().any(|row| is_progress(row)) {
+    } else if let Some(words) = progress.filter(|words| words.starts_with("Reconnecting...")) {
+        Shows::Retrying(words.to_owned())
+    } else if is_spinning || progress.is_some() {
         Shows::Busy
     } else if marked.is_some() {
         Shows::Prompt
@@ -29,9 +32,10 @@ pub(super) fn look(view: &View<'_>) -> Shows {
     }
 }
 
-/// The title can be set to say nothing.
-fn is_progress(row: &str) -> bool {
-    row.starts_with(['•', '◦']) && row.contains("s • esc to interrupt)")
+/// What it says that it is doing, if this is that row. The title can be set to say nothing.
+fn progress(row: &str) -> Option<&str> {
+    let (timed, _) = row.strip_prefix(['•', '◦'])?.split_once("s • esc to interrupt)")?;
+    Some(timed.rsplit_once('(')?.0.trim())
 }
 
 #[cfg(test)]
@@ -52,6 +56,8 @@ mod tests {
         );
         assert_eq!(shows("⠹ work", input), Shows::Busy);
         assert_eq!(shows("", &format!("◦ Working (1s • esc to interrupt)\n{input}")), Shows::Busy);
+        let retry = format!("• Reconnecting... 2/5 (1m 3s • esc to interrupt)\n{input}");
+        assert_eq!(shows("⠹ work", &retry), Shows::Retrying("Reconnecting... 2/5".to_owned()));
         assert_eq!(shows("", "  Meet a model\n› 1. Try it\n  2. Keep mine"), Shows::Dialog);
         assert_eq!(shows("", "  Loading"), Shows::Unknown);
     }

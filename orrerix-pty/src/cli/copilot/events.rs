@@ -66,7 +66,7 @@ impl Attempted {
                 Sign::Limit { words: message, resets_at: None }
             }
             Ok(Body { message, .. }) => Sign::retrying(message),
-            Err(_) => Sign::retrying(self.message),
+            Err(_) => Sign::retrying(self.message.trim_matches('"').to_owned()),
         }
     }
 }

@@ -28,6 +28,7 @@ const MOST_NODS: u8 = 4;
 /// Requests that have failed one after another, while the CLI tries on.
 #[derive(Debug)]
 pub(super) struct Outage {
+    /// The first error.
     words: String,
     since: Instant,
     /// When to tell of it, once it is known to last. Time alone does not show that: a request may
@@ -81,11 +82,10 @@ impl Conduct {
 
     pub(super) fn retrying(&mut self, now: Instant, words: String, wait: Duration) {
         if matches!(self.turn.phase, Phase::Working(_)) {
-            let (since, tell_at) =
-                self.outage.take().map_or((now, None), |it| (it.since, it.tell_at));
-            let lasts =
-                (now + wait >= since + OUTAGE).then(|| (since + OUTAGE).max(now + GIVING_UP));
-            self.outage = Some(Outage { words, since, tell_at: tell_at.or(lasts) });
+            let outage = self.outage.get_or_insert(Outage { words, since: now, tell_at: None });
+            if now + wait >= outage.since + OUTAGE {
+                outage.tell_at.get_or_insert((outage.since + OUTAGE).max(now + GIVING_UP));
+            }
         }
     }
 
