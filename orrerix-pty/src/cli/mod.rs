@@ -131,6 +131,8 @@ pub(crate) struct Manner {
     pub(crate) input: Input,
     /// What stands before the first row of its input box.
     pub(crate) box_marks: &'static [char],
+    /// How the hint begins that an empty box may show.
+    pub(crate) box_hint: Option<&'static str>,
     /// Whether it may be given a text during a turn. If so, it must confirm that one too.
     pub(crate) mid_turn: bool,
     /// The keys that stop a turn. They are sent 150 ms apart, and only during a turn.
@@ -145,6 +147,7 @@ impl Manner {
         start_within: Duration::from_secs(30),
         input: Input::Paste { enter_after: Duration::ZERO },
         box_marks: &['❯'],
+        box_hint: None,
         mid_turn: true,
         interrupt: &["\x1b"],
     };

@@ -27,6 +27,11 @@ impl Draft {
         self.line.is_empty() && !self.in_paste
     }
 
+    /// Whether all of it would show, if it were still there.
+    pub(super) fn is_one_row(&self) -> bool {
+        !self.in_paste && !self.line.iter().any(|byte| matches!(byte, b'\n' | b'\r'))
+    }
+
     /// Follows some keys, and says whether any was pressed: a terminal also sends reports of
     /// focus and of the mouse.
     pub(super) fn follow(&mut self, keys: &[u8]) -> bool {

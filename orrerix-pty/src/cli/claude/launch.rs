@@ -9,6 +9,8 @@ use crate::cli::{EQUIPPED, Plan, SERVER, Setup};
 /// ignores what the repository's settings would allow.
 pub(super) const SKIP_TRUST: &str = "CLAUDE_CODE_SANDBOXED";
 
+const NO_JOBS: &str = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS";
+
 /// Tools that wait for a person, leave the workspace, or start turns after the run has moved on.
 const UNATTENDED: &str = "AskUserQuestion,EnterPlanMode,ExitPlanMode,EnterWorktree,ExitWorktree,\
                           CronCreate,ScheduleWakeup";
@@ -28,8 +30,9 @@ pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
     // Without `alwaysLoad`, the model would have to search for `report`.
     let server = json!({"command": setup.host, "args": setup.mcp_args(), "alwaysLoad": true});
     let servers = json!({"mcpServers": {SERVER: server}});
-    let barred =
-        if setup.may_edit() { UNATTENDED.to_owned() } else { format!("{UNATTENDED},{EDITING}") };
+    let editing = (!setup.may_edit()).then_some(EDITING);
+    let barred = [Some(UNATTENDED), editing, setup.is_lead().then_some("Monitor")];
+    let barred = barred.into_iter().flatten().collect::<Vec<_>>().join(",");
     let opening = if agent.session.is_some() { "--resume" } else { "--session-id" };
 
     let mut plan = Plan::default();
@@ -41,6 +44,10 @@ pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
     plan.args(agent.agent.model.iter().flat_map(|model| ["--model", model.as_str()]));
     plan.args(agent.agent.effort.iter().flat_map(|effort| ["--effort", effort.as_str()]));
     plan.brief("--", setup.brief.map(super::escape).as_deref());
+    if setup.is_lead() {
+        // Its helpers' reports wait for its turn to end, which a job that runs on would prevent.
+        plan.env(NO_JOBS, "1");
+    }
     if setup.trusts_folder {
         plan.env(SKIP_TRUST, "1");
     }

@@ -69,7 +69,7 @@ impl Cli for Claude {
 
     fn manner(&self) -> Manner {
         // An early Escape puts the prompt back into the input box, unless that holds something.
-        Manner { interrupt: &[" ", "\x1b", "\x7f"], ..Manner::USUAL }
+        Manner { interrupt: &[" ", "\x1b", "\x7f"], box_hint: Some("Try \""), ..Manner::USUAL }
     }
 
     fn hook(&mut self, name: &str, payload: &str) -> serde_json::Result<Heard> {

@@ -78,7 +78,12 @@ impl Cli for Codex {
 
     fn manner(&self) -> Manner {
         // No hook runs before its first prompt.
-        Manner { ready: Ready::Screen, box_marks: &['›'], ..Manner::USUAL }
+        Manner {
+            ready: Ready::Screen,
+            box_marks: &['›'],
+            box_hint: Some("Ask Codex to do"),
+            ..Manner::USUAL
+        }
     }
 
     fn hook(&mut self, name: &str, payload: &str) -> serde_json::Result<Heard> {

@@ -148,6 +148,7 @@ impl Cli for Gemini {
             start_within: Duration::from_secs(60),
             input: Input::Paste { enter_after: Duration::from_millis(300) },
             box_marks: &['*', '>'],
+            box_hint: Some("Type your message"),
             // It would only queue the text, and an interrupt would put it back in the input box.
             mid_turn: false,
             ..Manner::USUAL

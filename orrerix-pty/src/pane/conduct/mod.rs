@@ -201,7 +201,7 @@ impl Conduct {
     ) -> Option<Instant> {
         let mut clock = Clock { now, next: None };
         self.drop_answered_question(&mut clock);
-        self.look_for_own_prompt(view);
+        self.look_at_box(&mut clock, view);
         self.advance_turn(&mut clock, out);
         self.tell_of_stop(out);
         self.pass_formality(&mut clock, out);

@@ -9,6 +9,7 @@ use super::dialog::Wait;
 use super::turn::Phase;
 use super::{Clock, Conduct};
 use crate::cli::{Input, Shows, View};
+use crate::pane::draft::Draft;
 use crate::pane::{Effects, text};
 
 /// How long a text waits for the turn in which the agent reported to end. Within that turn, the
@@ -21,6 +22,8 @@ const ENTER_AGAIN: Duration = Duration::from_secs(2);
 const MOST_ENTERS: u8 = 3;
 /// How long an idle CLI may take to confirm a text.
 const CONFIRM_WITHIN: Duration = Duration::from_secs(15);
+/// How long a CLI may take to show what a person has typed.
+const ECHO_WITHIN: Duration = Duration::from_secs(4);
 
 /// A text that has left the queue and is not confirmed.
 #[derive(Debug)]
@@ -98,13 +101,21 @@ impl Conduct {
         has_text && has_line && self.manner.input != Input::Plugin
     }
 
-    /// A CLI puts a prompt back into its input box if the person stops it early, or recalls it.
-    pub(super) fn look_for_own_prompt(&mut self, view: &View<'_>) {
-        let typed = || view.bottom(12).find_map(|row| row.strip_prefix(self.manner.box_marks));
-        self.shows_own_prompt = self.shows == Shows::Prompt
-            && (self.own_prompt.as_ref()).is_some_and(|prompt| {
-                typed().is_some_and(|it| it.trim_start().starts_with(prompt))
-            });
+    /// Corrects what the person's keys have told of the input box. A CLI puts a prompt back there
+    /// if they stop it early, and has more ways to clear it than we follow.
+    pub(super) fn look_at_box(&mut self, clock: &mut Clock, view: &View<'_>) {
+        let row = view.bottom(12).find_map(|row| row.strip_prefix(self.manner.box_marks));
+        let row = row.map(str::trim_start).filter(|_| self.shows == Shows::Prompt);
+        let starts =
+            |start: Option<&str>| row.zip(start).is_some_and(|(row, it)| row.starts_with(it));
+        self.shows_own_prompt = starts(self.own_prompt.as_deref());
+        if (row == Some("") || starts(self.manner.box_hint))
+            && self.draft.is_one_row()
+            && self.waits_for_draft()
+            && self.pressed.is_some_and(|at| clock.reached(at + ECHO_WITHIN))
+        {
+            self.draft = Draft::default();
+        }
     }
 
     pub(super) fn send_next(

@@ -71,6 +71,18 @@ fn a_person_who_is_still_typing_is_not_told_of_the_text_behind_them() {
 }
 
 #[test]
+fn a_line_that_has_left_the_input_box_holds_nothing_back() {
+    let mut pane = Pane::idle();
+    pane.keys("mine").show(Shows::Prompt, "❯ mine").deliver(2, "fix").wait(60.0);
+    pane.expect(["mine", "Dialog"]).keys("\x01\x0b").show(Shows::Prompt, "❯").wait(5.0);
+    pane.expect(["\x01\x0b", "DialogClosed", "<fix>⏎"]);
+
+    let mut pane = Pane::idle();
+    pane.keys("\nmine").show(Shows::Prompt, "❯").deliver(2, "fix").wait(60.0);
+    pane.expect(["\nmine", "Dialog"]);
+}
+
+#[test]
 fn no_key_reaches_a_cli_before_its_gate_is_in_place() {
     let mut pane = Pane::new(Manner { ready: Ready::Screen, ..Manner::USUAL });
     pane.show(Shows::Unguarded, "> ").keys("go\r").wait(5.0).expect(NOTHING);
