@@ -13,6 +13,8 @@ mod draw;
 mod host;
 mod keys;
 mod message;
+#[cfg(test)]
+mod tests;
 mod text;
 mod theme;
 

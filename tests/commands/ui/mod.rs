@@ -2,6 +2,7 @@
 
 mod answers;
 mod form;
+mod lead;
 mod leaving;
 mod panes;
 

@@ -1,11 +1,16 @@
 //! What each action does, and when it may.
 
+use orrerix_engine::Control;
+
 use super::overlay::Deed;
 use super::{App, Browser, CommandLine, Overlay, Page, Popup, Tab};
 use crate::ui::keys::{Action, BINDINGS, Binding, Scope};
 use crate::ui::message::{Effect, Job};
 use crate::ui::text::{Para, column, span};
 use crate::ui::theme::{DIM, PLAIN, STRONG};
+
+/// The width of the keys in the help.
+const KEYS: usize = 19;
 
 impl App {
     /// Whether the action would do something now. Keys, hints and menus all go by this.
@@ -24,7 +29,6 @@ impl App {
             Action::Runs | Action::Inbox | Action::Command(_) | Action::Help | Action::Quit => true,
             _ => match (&self.overlay, &self.page) {
                 (Some(overlay), _) => overlay.allows(action),
-                (None, Page::Form) if action == Action::Back => self.desk.is_some(),
                 (None, Page::Form) => self.form.allows(action),
                 (None, Page::Panes) => self.panes_allow(action),
                 (None, Page::Browser(browser)) => browser.allows(action, subject),
@@ -79,9 +83,7 @@ impl App {
             Deed::Distrust => self.form.starting = false,
             Deed::Reconnect => self.effects.push(Effect::Reconnect),
             Deed::Quit { pausing } => {
-                pausing
-                    .into_iter()
-                    .for_each(|run| self.control(run, orrerix_engine::Control::Pause));
+                pausing.into_iter().for_each(|run| self.control(run, Control::Pause));
                 self.effects.push(Effect::Quit);
             }
         }
@@ -102,10 +104,13 @@ impl App {
             scopes.extend((!scopes.contains(&scope)).then_some(scope));
         }
         let row = |binding: &Binding| {
-            let keys: Vec<_> = binding.keys.iter().take(3).map(ToString::to_string).collect();
+            let keys: Vec<_> = binding.keys.iter().map(ToString::to_string).collect();
+            let fitting = (1..=keys.len())
+                .map(|count| keys[..count].join(" "))
+                .rfind(|keys| keys.chars().count() <= KEYS);
             let idle = active.contains(&binding.scope) && !self.allows(binding.action);
             let (key_style, style) = if idle { (DIM, DIM) } else { (STRONG, PLAIN) };
-            let keys = column(&keys.join(" "), 22, key_style);
+            let keys = column(&fitting.unwrap_or_default(), KEYS, key_style);
             Para { lead: vec![keys, span(" ", PLAIN)], ..Para::new(binding.about, style) }
         };
         let section = |scope: Scope| {

@@ -11,7 +11,7 @@ use super::panes::round_the_ring;
 use super::{App, CommandLine, Item, Overlay, Page};
 use crate::ui::keys::{Action, Motion, RunAction};
 use crate::ui::message::{Document, Job, Topic};
-use crate::ui::text::Pager;
+use crate::ui::text::{Pager, Text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tab {
@@ -176,7 +176,7 @@ impl App {
     /// Brings the text on the screen up to date. A diff is costly, so only if the work has changed.
     pub(super) fn refresh(&mut self, work_changed: bool) {
         let (Page::Browser(browser), Some(view)) = (&self.page, self.current()) else { return };
-        let text: Box<dyn crate::ui::text::Text> = match (browser.tab, browser.tab.topic()) {
+        let text: Box<dyn Text> = match (browser.tab, browser.tab.topic()) {
             (Tab::Diff, _) if !work_changed => return,
             (_, Some(topic)) => {
                 let version = browser.picked.then_some(browser.version);

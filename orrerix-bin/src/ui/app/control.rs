@@ -2,7 +2,7 @@
 
 use orrerix_engine::{
     ApprovalMode, Attendance, Control, ControlKind, HandTo, HoldReason, PaneView, PlanMode,
-    RestoreTo, RunView,
+    RequestId, RestoreTo, RunView,
 };
 use ratatui::layout::Position;
 
@@ -80,7 +80,7 @@ impl App {
             RunAction::Restore => {
                 let words = "The worker's last snapshot replaces the files, which are saved first.";
                 let deed =
-                    send(Control::Restore { to: RestoreTo::Work, workspace: None, force: true });
+                    send(Control::Restore { to: RestoreTo::Work, force: true, workspace: None });
                 return self.overlay = confirm("Put the work back?", words, "Put it back", deed);
             }
             RunAction::ClosePane => {
@@ -100,7 +100,7 @@ impl App {
     }
 
     /// The request that a list's marked row stands for.
-    fn marked_request(&self, view: &RunView) -> Option<orrerix_engine::RequestId> {
+    fn marked_request(&self, view: &RunView) -> Option<RequestId> {
         let Page::Browser(browser) = &self.page else { return None };
         match browser.marked.as_ref()? {
             Item::Notice(_, id) => view.needs_you.iter().find(|notice| notice.id == *id)?.request,
@@ -117,7 +117,9 @@ impl App {
             let listed = matches!(binding.scope, Scope::Control | Scope::Run);
             listed && binding.action != Action::Menu && self.allows(binding.action)
         };
-        let entries = BINDINGS.iter().filter(offered).map(|binding| Choice {
+        let mut bindings: Vec<_> = BINDINGS.iter().filter(offered).collect();
+        bindings.sort_by_key(|binding| binding.scope != Scope::Control);
+        let entries = bindings.into_iter().map(|binding| Choice {
             key: binding.keys.first().copied(),
             ..Choice::new(binding.about, Deed::Act(binding.action))
         });
@@ -137,10 +139,8 @@ impl App {
 }
 
 fn can_apply(view: &RunView) -> bool {
-    let finished =
-        view.state.has_succeeded() || view.lead.as_ref().is_some_and(|lead| !lead.on_task);
-    let new = view.work.rounds.last().is_some_and(|last| view.work.applied.as_ref() != Some(last));
-    finished && new && view.branch.is_some() && !view.work.cleaned
+    let new = view.finished_work().is_some_and(|work| view.work.applied.as_ref() != Some(work));
+    new && view.branch.is_some() && !view.work.cleaned
 }
 
 fn apply(view: RunView) -> Question {
@@ -163,11 +163,7 @@ fn apply(view: RunView) -> Question {
 pub(super) fn stop(view: &RunView) -> Question {
     let words =
         "Its agents are interrupted, and it cannot be resumed. Nothing is closed or deleted.";
-    let body = vec![
-        Para::new(super::task_of(view), PLAIN.bold()),
-        Para::default(),
-        Para::new(words, PLAIN),
-    ];
+    let body = vec![Para::new(&view.title, PLAIN.bold()), Para::default(), Para::new(words, PLAIN)];
     Question::confirm("Stop the run?", body, "Stop it", Deed::Control(view.id, Control::Stop))
 }
 

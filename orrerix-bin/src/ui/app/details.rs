@@ -14,11 +14,6 @@ use crate::terminal::print::local;
 use crate::ui::text::{Para, Text, column, graph, labelled, lines, markdown, span};
 use crate::ui::theme::{self, BAD, DIM, Mark, PLAIN, STRONG, WAITING};
 
-/// One line that stands for what a run is about.
-pub(crate) fn task_of(view: &RunView) -> &str {
-    if view.title.is_empty() { "A task given in its pane" } else { &view.title }
-}
-
 /// The name of a run's repository or folder.
 pub(crate) fn project_of(view: &RunView) -> Cow<'_, str> {
     view.project.root.file_name().unwrap_or(view.project.root.as_os_str()).to_string_lossy()
@@ -62,7 +57,7 @@ fn titled(title: impl AsRef<str>, style: ratatui::style::Style, body: Vec<Para>)
 impl App {
     /// The task, what the run waits for, and its account.
     pub(super) fn overview(view: &RunView) -> Vec<Para> {
-        let task = if view.task.is_empty() { task_of(view) } else { &view.task };
+        let task = if view.lead.is_some() { &view.title } else { &view.task };
         let asked = |hold: &&HoldView| view.requests.iter().all(|it| it.text != hold.detail);
         let hold = view.hold.iter().filter(asked);
         let hold =

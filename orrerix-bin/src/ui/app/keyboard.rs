@@ -4,7 +4,8 @@ use super::{App, Field, Input, Overlay, Page};
 use crate::ui::keys::{Action, BINDINGS, Binding, Key, Scope};
 use crate::ui::text::Editor;
 
-const PANE_SCOPES: &[Scope] = &[Scope::Panes, Scope::Control, Scope::Run, Scope::Everywhere];
+const PANE_SCOPES: &[Scope] =
+    &[Scope::Panes, Scope::Control, Scope::Run, Scope::Everywhere, Scope::Signs];
 
 impl App {
     /// Whether the bindings are reached only through the prefix.
@@ -17,7 +18,7 @@ impl App {
 
     /// The scopes whose keys apply, after the prefix if that is needed. Earlier ones win.
     pub(crate) fn scopes(&self) -> &'static [Scope] {
-        use Scope::{Control, Document, Everywhere, List, Moving, Run, Tabs};
+        use Scope::{Control, Document, Everywhere, List, Moving, Run, Signs, Tabs};
         let scrolled = self.desk.as_ref().is_some_and(|desk| desk.scrollback.is_some());
         match (&self.overlay, &self.page) {
             (Some(Overlay::Question(_)), _) => &[Scope::Question, Moving],
@@ -28,17 +29,18 @@ impl App {
             (Some(Overlay::Prompt(_)), _) => &[Scope::Prompt],
             (Some(Overlay::CommandLine(_)), _) => &[Scope::CommandLine],
             (Some(Overlay::Popup(_)), _) => &[Scope::Popup, Moving],
-            (None, Page::Form) if self.prefixed => &[Everywhere],
+            (None, Page::Form) if self.prefixed => &[Everywhere, Signs],
             (None, Page::Form) if self.form.editor().is_some() => &[Scope::Form],
-            (None, Page::Form) => &[Scope::Form, Everywhere],
+            // Someone who starts to type their task must not be taken to another page.
+            (None, Page::Form) => &[Scope::Form, Signs],
             (None, Page::Panes) if scrolled && !self.prefixed && !self.needs_prefix() => {
-                &[Scope::Scrollback, Moving, Everywhere]
+                &[Scope::Scrollback, Moving, Everywhere, Signs]
             }
             (None, Page::Panes) => PANE_SCOPES,
             (None, Page::Browser(browser)) if browser.tab.is_list() => {
-                &[List, Moving, Tabs, Control, Run, Everywhere]
+                &[List, Moving, Tabs, Control, Run, Everywhere, Signs]
             }
-            (None, Page::Browser(_)) => &[Document, Moving, Tabs, Control, Run, Everywhere],
+            (None, Page::Browser(_)) => &[Document, Moving, Tabs, Control, Run, Everywhere, Signs],
         }
     }
 
@@ -54,6 +56,7 @@ impl App {
             self.form.focus != Field::Create && !self.form.inputs.contains_key(&self.form.focus);
         match (binding.scope, binding.action, &self.overlay) {
             (Scope::Form, Action::Enter, _) if presses => "press",
+            (Scope::Form, Action::Back, _) if self.desk.is_none() => "runs",
             (_, Action::Back, Some(Overlay::Question(question))) if question.is_plan() => {
                 "keep planning"
             }
@@ -74,7 +77,9 @@ impl App {
         let is_prefix = key == self.prefix && self.overlay.is_none();
         if is_prefix && !self.prefixed {
             (self.prefixed, self.stale) = (true, true);
-        } else if is_prefix || (self.needs_prefix() && !self.prefixed) {
+        } else if (is_prefix && matches!(self.page, Page::Panes))
+            || (self.needs_prefix() && !self.prefixed)
+        {
             self.prefixed = false;
             self.key_to_pane(key);
         } else {

@@ -28,7 +28,7 @@ use ratatui::layout::{Position, Rect};
 pub(super) use self::browser::{Browser, Tab};
 pub(super) use self::command::CommandLine;
 pub(super) use self::desk::Desk;
-pub(super) use self::details::{agent_of, project_of, task_of, who_asks};
+pub(super) use self::details::{agent_of, project_of, who_asks};
 pub(super) use self::form::{Field, Form, Input, Row};
 pub(super) use self::items::{Item, Listed};
 pub(super) use self::mouse::Target;

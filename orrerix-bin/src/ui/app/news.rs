@@ -3,8 +3,8 @@
 use orrerix_engine::driver::Update;
 use orrerix_engine::{CommandLine, Fact, FsPath, HoldReason};
 
-use super::overlay::{Choice, Deed};
-use super::{App, Opening, Overlay, Page, Popup, Question};
+use super::overlay::{Choice, Deed, Matter};
+use super::{App, Desk, Opening, Overlay, Page, Popup, Question};
 use crate::protocol::{Listing, Push};
 use crate::ui::message::{Document, Effect, Job, Message, Topic};
 use crate::ui::text::{Para, lines, span};
@@ -92,13 +92,19 @@ impl App {
         let subject = self.subject().map(|view| view.id);
         let concerned = runs.iter().any(|view| Some(view.id) == subject);
         let work = self.subject().map(|view| (view.state, view.work.clone()));
+        let waits = |app: &Self| app.current().map(|view| view.needs_you.len());
+        let waited = waits(self);
         self.runs.extend(runs.into_iter().map(|view| (view.id, view)));
+        // An old remark must not hide what the run now waits for.
+        if waited.is_some() && waits(self) > waited {
+            self.flash = None;
+        }
         self.flash = unreadable.into_iter().next().or(self.flash.take());
         self.return_if_failed();
         self.keep_selection();
         match &self.overlay {
             Some(Overlay::Question(question)) => {
-                let open = |(run, matter): (_, super::overlay::Matter)| {
+                let open = |(run, matter): (_, Matter)| {
                     self.runs.get(&run).is_some_and(|view| matter.is_open(view))
                 };
                 match question.about.is_none_or(open) {
@@ -126,8 +132,7 @@ impl App {
     }
 
     fn journal_grew(&mut self, update: Update) {
-        let is_new =
-            |desk: &&mut super::Desk| desk.run == update.run && desk.cursor < update.cursor;
+        let is_new = |desk: &&mut Desk| desk.run == update.run && desk.cursor < update.cursor;
         let Some(desk) = self.desk.as_mut().filter(is_new) else { return };
         let is_news = !desk.journal.is_empty();
         for entry in &update.entries {

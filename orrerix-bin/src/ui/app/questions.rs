@@ -7,7 +7,7 @@ use orrerix_engine::{
 use super::desk::Typing;
 use super::details::{hold_lines, who_asks};
 use super::overlay::{Choice, Deed, Matter, Purpose};
-use super::{App, Opening, Overlay, Page, Question, project_of, task_of};
+use super::{App, Opening, Overlay, Page, Question, project_of};
 use crate::ui::keys::{Action, RunAction};
 use crate::ui::message::{Effect, Topic};
 use crate::ui::text::{Para, lines, markdown, span};
@@ -106,7 +106,7 @@ impl App {
         }
         let row = |view: &&RunView| Para {
             lead: vec![Mark::from(*view).span(), span(" ", PLAIN)],
-            ..vec![span(task_of(view), PLAIN), span(format!("  {}", project_of(view)), DIM)].into()
+            ..vec![span(&view.title, PLAIN), span(format!("  {}", project_of(view)), DIM)].into()
         };
         let words = "Work that is left running goes on without you, and `orrerix` brings you back.";
         let body = working.iter().map(row).chain([Para::default(), Para::new(words, PLAIN)]);

@@ -1,16 +1,20 @@
 //! The line above the page, and the two below it.
 
-use orrerix_engine::{Fact, RunView};
+use orrerix_engine::{ApprovalMode, Fact, RunView};
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
+use ratatui::widgets::{Clear, Widget};
 
 use super::{Canvas, cells};
 use crate::commands::pick::pane_name;
-use crate::ui::app::{App, Page, Target, plan_request, project_of, task_of, who_asks};
+use crate::ui::app::{App, Page, Target, plan_request, project_of, who_asks};
 use crate::ui::keys::{Action, Binding, RunAction};
-use crate::ui::text::span;
+use crate::ui::text::{Para, span};
 use crate::ui::theme::{self, ACCENT, BAD, DIM, HEADING, MARKED, Mark, PLAIN, STRONG, WAITING};
+
+/// The room that the repository and the task should have.
+const TITLE: usize = 28;
 
 /// The run that the page is about.
 fn shown(app: &App) -> Option<&RunView> {
@@ -33,8 +37,7 @@ pub(super) fn title(app: &App, area: Rect, canvas: &mut Canvas) {
         chips.extend(view.checklist.iter().map(|list| (chip(&list.chip, ACCENT), Action::Board)));
         chips.extend(view.planning.then(|| (chip("plan", WAITING.bold()), modes)));
         if !view.planning && !view.state.has_ended() {
-            let style =
-                if view.approval_mode == orrerix_engine::ApprovalMode::Yolo { BAD } else { DIM };
+            let style = if view.approval_mode == ApprovalMode::Yolo { BAD } else { DIM };
             chips.push((chip(view.approval_mode.as_str(), style), modes));
         }
         chips.extend(
@@ -46,19 +49,25 @@ pub(super) fn title(app: &App, area: Rect, canvas: &mut Canvas) {
     let waiting: usize = app.runs.values().map(|view| view.needs_you.len()).sum();
     let more = if view.is_some() { " more" } else { "" };
     let verb = if waiting == 1 { "needs" } else { "need" };
-    chips.extend(
-        (working > 0).then(|| (span(format!("  ● {working}{more} working"), ACCENT), Action::Runs)),
-    );
-    chips.extend(
-        (waiting > 0)
-            .then(|| (span(format!("  ◆ {waiting} {verb} you"), WAITING.bold()), Action::Inbox)),
-    );
+    let counts = [
+        (Mark::Working, working, format!("{more} working"), Action::Runs),
+        (Mark::NeedsYou, waiting, format!(" {verb} you"), Action::Inbox),
+    ];
+    let counts = counts.into_iter().filter(|(_, count, ..)| *count > 0);
+    // The counts lose their words before the title loses its own.
+    let wanted =
+        chips.iter().map(|(chip, _)| chip.width()).chain(counts.clone().map(|it| it.2.len() + 5));
+    let roomy = wanted.sum::<usize>() + TITLE <= usize::from(row.width);
+    chips.extend(counts.map(|(mark, count, words, action)| {
+        let (mark, words) = (mark.span(), if roomy { words } else { String::new() });
+        (span(format!("  {mark} {count}{words}"), mark.style.bold()), action)
+    }));
     for (chip, action) in chips.into_iter().rev() {
         let taken = canvas.right(chip, &mut row);
         canvas.hit(taken, Target::Action(action));
     }
     let (place, what) = match (view, &app.page) {
-        (Some(view), _) => (project_of(view).into_owned(), task_of(view)),
+        (Some(view), _) => (project_of(view).into_owned(), view.title.as_str()),
         (None, Page::Form) => ("orrerix".to_owned(), "Quick task"),
         (None, _) => ("orrerix".to_owned(), "All repositories"),
     };
@@ -66,29 +75,45 @@ pub(super) fn title(app: &App, area: Rect, canvas: &mut Canvas) {
     canvas.hit(row, Target::Action(Action::Task));
 }
 
-/// What matters most now, in one line.
-pub(super) fn status(app: &App, area: Rect, canvas: &mut Canvas) {
-    let row = area.inner(Margin::new(1, 0));
+/// What matters most now, in the rule below the page. Only a remark may take more rows.
+pub(super) fn status(app: &App, mut row: Rect, canvas: &mut Canvas) {
     let line = match (&app.flash, &app.page, shown(app)) {
-        (Some(flash), ..) => span(flash, STRONG).into(),
+        (Some(flash), ..) => {
+            let mut rows = Para::new(flash, STRONG).wrap(row.width.saturating_sub(4));
+            rows.truncate(3);
+            let area =
+                Rect { y: row.bottom() - cells(rows.len()), height: cells(rows.len()), ..row };
+            Clear.render(area, &mut canvas.cells);
+            let last = rows.pop().unwrap_or_default();
+            canvas.lines(rows, area.inner(Margin::new(2, 0)));
+            last
+        }
         (_, Page::Form, _) => span(app.form.focus.help(), DIM).into(),
         (_, _, Some(view)) => {
             let waits = view.hold.is_some() || !view.requests.is_empty();
-            canvas.hit(
-                area,
-                Target::Action(if waits { Action::Run(RunAction::Answer) } else { Action::Log }),
-            );
+            let action = if waits { Action::Run(RunAction::Answer) } else { Action::Log };
+            canvas.hit(row, Target::Action(action));
             of_run(app, view)
         }
-        _ => return,
+        _ => Line::default(),
     };
-    canvas.line(line, row);
+    if line.width() > 0 {
+        canvas.left(span("─ ", DIM), &mut row);
+        canvas.left(line, &mut row);
+        canvas.left(span(" ", PLAIN), &mut row);
+    }
+    canvas.fill(&span("─", DIM), row);
 }
 
 fn of_run(app: &App, view: &RunView) -> Line<'static> {
     let line = |mark: Mark, what: String, style: Style, words: &str| {
         let words = words.split_whitespace().take(80).collect::<Vec<_>>().join(" ");
-        Line::from(vec![mark.span(), span(format!(" {what}  "), style.bold()), span(words, PLAIN)])
+        let gap = if words.is_empty() { "" } else { "  " };
+        Line::from(vec![
+            mark.span(),
+            span(format!(" {what}{gap}"), style.bold()),
+            span(words, PLAIN),
+        ])
     };
     let lead = view.lead.as_ref();
     if plan_request(view).is_some() {
@@ -129,7 +154,10 @@ fn of_run(app: &App, view: &RunView) -> Line<'static> {
     }
     // What the panes show is not said again.
     let mut told = app.desk.iter().flat_map(|desk| &desk.journal).filter(|entry| {
-        !matches!(entry.fact, Fact::Said { .. } | Fact::Prompted { .. } | Fact::LeadTurn { .. })
+        !matches!(
+            entry.fact,
+            Fact::Said { .. } | Fact::Prompted { .. } | Fact::LeadTurn { .. } | Fact::Closed { .. }
+        )
     });
     told.next_back().map(|entry| span(entry.to_string(), DIM).into()).unwrap_or_default()
 }
@@ -148,12 +176,18 @@ pub(super) fn hints(app: &App, mut row: Rect, canvas: &mut Canvas) {
             span(format!(" {} ", app.prefix), if app.prefixed { MARKED.bold() } else { HEADING });
         canvas.left(vec![key, span(if app.prefixed { "    " } else { "then" }, DIM)], &mut row);
     }
-    if let Some(help) = app.bindings().filter(|it| it.action == Action::Help).last() {
-        let taken = canvas.right(hint(help, "keys"), &mut row);
-        canvas.hit(taken, Target::Action(Action::Help));
+    for (action, words) in [(Action::Help, "keys"), (Action::Quit, "quit")] {
+        if let Some(binding) = app.bindings().filter(|it| it.action == action).last() {
+            let taken = canvas.right(hint(binding, words), &mut row);
+            canvas.hit(taken, Target::Action(action));
+        }
     }
+    // A menu shows the keys of its entries itself.
+    let is_hint = |binding: &&Binding| {
+        !binding.hint.is_empty() && (app.overlay.is_none() || binding.scope == app.scopes()[0])
+    };
     let mut said = Vec::new();
-    for binding in app.bindings().filter(|binding| !binding.hint.is_empty()) {
+    for binding in app.bindings().filter(is_hint) {
         let words = app.hint_for(binding);
         let line = hint(binding, words);
         if !said.contains(&words) && cells(line.width()) <= row.width {

@@ -59,7 +59,9 @@ fn list(app: &App, browser: &Browser, area: Rect, canvas: &mut Canvas) {
         let parts = [Constraint::Fill(5), Constraint::Length(1), Constraint::Fill(4)];
         let [left, line, right] = Layout::horizontal(parts).areas(area);
         canvas.fill(&span("│", DIM), line);
-        [left, right]
+        // The details have their title in the rule under the tabs.
+        canvas.fill(&span("┬", DIM), Rect { y: line.y - 1, height: 1, ..line });
+        [left, Rect { y: right.y - 1, height: right.height + 1, ..right }]
     } else {
         let rows = cells(listed.iter().map(height).sum()).min(area.height * 3 / 5);
         Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)]).areas(area)

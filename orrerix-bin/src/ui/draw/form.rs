@@ -144,12 +144,7 @@ fn fields(form: &Form, row: &Row, mut area: Rect, canvas: &mut Canvas) {
                 )
             }
             (_, Some(Input::Switch(on))) => {
-                let words =
-                    if field == Field::ApprovePlan { " and wait for me to approve it" } else { "" };
-                canvas.left(
-                    vec![span(if *on { "[x]" } else { "[ ]" }, style), span(words, PLAIN)],
-                    &mut area,
-                )
+                canvas.left(span(if *on { "[x]" } else { "[ ]" }, style), &mut area)
             }
             (Field::SavePreset, None) => canvas.left(button("Save as…", focused, PLAIN), &mut area),
             (Field::DeletePreset, None) => canvas.left(button("Delete", focused, PLAIN), &mut area),

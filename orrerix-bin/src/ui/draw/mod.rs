@@ -14,7 +14,7 @@ use ratatui::layout::{Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
-use super::app::{App, Page, Target};
+use super::app::{App, Overlay, Page, Target};
 use super::text::{Pager, Para, fit};
 use super::theme::{DIM, Theme};
 
@@ -47,6 +47,9 @@ pub(super) fn draw(app: &App, theme: Theme) -> Canvas {
     if let Some(top) = &app.overlay {
         canvas.cursor = None;
         canvas.hit(app.area, Target::Outside);
+        if !matches!(top, Overlay::CommandLine(_)) {
+            canvas.cells.set_style(regions.page.union(regions.checklist), DIM.not_bold());
+        }
         overlay::draw(app, top, &regions, &mut canvas);
     }
     bars::hints(app, regions.hints, &mut canvas);

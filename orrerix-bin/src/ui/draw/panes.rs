@@ -3,7 +3,7 @@
 use orrerix_engine::{ChecklistView, RunView, TaskStatus};
 use ratatui::layout::{Margin, Rect};
 
-use super::{Canvas, rows, screen, take_rows};
+use super::{Canvas, cells, rows, screen, take_columns, take_rows};
 use crate::commands::pick::pane_name;
 use crate::ui::app::{App, Desk, Regions, Tab, Target, Tile, agent_of};
 use crate::ui::text::span;
@@ -71,9 +71,9 @@ fn header(desk: &Desk, view: &RunView, tile: &Tile<'_>, canvas: &mut Canvas) {
     let name = span(format!(" {} ", pane_name(pane)), if focused { HEADING } else { STRONG });
     canvas.left(vec![rule.clone(), name], &mut row);
     // The chip comes before a long name of a model.
-    let mut room = Rect { width: row.width.saturating_sub(super::cells(chip.width() + 1)), ..row };
+    let mut room = Rect { width: row.width.saturating_sub(cells(chip.width() + 1)), ..row };
     let named = canvas.left(span(agent.map(|it| it + " ").unwrap_or_default(), DIM), &mut room);
-    super::take_columns(&mut row, named.width);
+    take_columns(&mut row, named.width);
     canvas.left(vec![chip, span(" ", PLAIN)], &mut row);
     canvas.fill(&rule, row);
 }

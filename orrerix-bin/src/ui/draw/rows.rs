@@ -2,13 +2,12 @@
 
 use orrerix_engine::{RunView, TaskStatus, TaskView};
 use ratatui::layout::Rect;
-use ratatui::style::Color;
 use ratatui::text::{Line, Span};
 
 use super::{Canvas, take_columns, take_rows};
 use crate::commands::pick::pane_name;
 use crate::terminal::print::local;
-use crate::ui::app::{App, Item, Listed, Tab, agent_of, project_of, task_of, who_asks};
+use crate::ui::app::{App, Item, Listed, Tab, agent_of, project_of, who_asks};
 use crate::ui::text::{column, span};
 use crate::ui::theme::{self, BAD, DIM, MARKED, Mark, PLAIN, STRONG, WAITING};
 
@@ -44,7 +43,7 @@ pub(super) fn draw(
         spans.iter_mut().for_each(|span| span.style = PLAIN);
         canvas.cells.set_style(
             Rect { x: row.x.saturating_sub(1), width: row.width + 1, ..row },
-            MARKED.bg(Color::Reset),
+            MARKED.not_dim(),
         );
     }
     canvas.line(spans, row);
@@ -72,7 +71,7 @@ fn task_words(task: &TaskView) -> Vec<Span<'static>> {
 pub(super) fn run(view: &RunView, width: usize) -> Vec<Span<'static>> {
     let (project, chip) = ((width / 7).clamp(8, 20), (width / 6 + 16).min(width / 2).min(32));
     vec![
-        column(task_of(view), width.saturating_sub(project + chip + 2), PLAIN),
+        column(&view.title, width.saturating_sub(project + chip + 2), PLAIN),
         column(&format!(" {}", project_of(view)), project + 1, DIM),
         column(&format!(" {}", view.chip), chip + 1, theme::of_run(view)),
     ]
@@ -112,7 +111,7 @@ fn content(app: &App, tab: Tab, item: &Item, width: usize) -> Option<(Mark, Vec<
             let project = (width / 7).clamp(8, 20);
             let spans = vec![
                 column(&what.content, 25, what.style),
-                column(&format!(" {}", task_of(view)), width.saturating_sub(project + 35), PLAIN),
+                column(&format!(" {}", view.title), width.saturating_sub(project + 35), PLAIN),
                 column(&format!(" {}", project_of(view)), project, DIM),
                 span(local(notice.at, " %H:%M"), DIM),
             ];
@@ -149,9 +148,15 @@ fn content(app: &App, tab: Tab, item: &Item, width: usize) -> Option<(Mark, Vec<
                 .and_then(|it| it.lines().find(|line| !line.trim().is_empty()));
             let gist = match (&step.error, answer) {
                 (Some(error), _) => span(error, BAD),
-                (None, answer) => {
-                    span(answer.unwrap_or_default().chars().take(200).collect::<String>(), DIM)
-                }
+                (None, answer) => span(
+                    answer
+                        .unwrap_or_default()
+                        .trim_start_matches(['#', ' '])
+                        .chars()
+                        .take(200)
+                        .collect::<String>(),
+                    DIM,
+                ),
             };
             let own = id.rsplit('/').next().unwrap_or(id);
             (step.status.into(), vec![name(own), status(step.status.as_str()), gist])

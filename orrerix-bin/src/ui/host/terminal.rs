@@ -171,3 +171,32 @@ fn guard() -> io::Result<()> {
     });
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use rustix::termios::{LocalModes, tcgetattr};
+
+    use super::*;
+
+    /// It runs itself again in a terminal, and panics there.
+    #[tokio::test]
+    async fn a_panic_is_told_on_a_terminal_that_has_been_given_back() {
+        if std::env::var_os("PANIC_IN_THE_UI").is_some() {
+            std::mem::forget(Terminal::take(true).unwrap());
+            panic!("on purpose");
+        }
+        let (mut pty, pts) = pty_process::blocking::open().unwrap();
+        let command = pty_process::blocking::Command::new(std::env::current_exe().unwrap());
+        let command = command.args(["--nocapture", "a_panic_is_told"]).env("PANIC_IN_THE_UI", "1");
+        let (mut child, mut written) = (command.spawn(pts).unwrap(), Vec::new());
+        // On Linux the end of a terminal's output is an error.
+        let _ = pty.read_to_end(&mut written);
+        assert!(!child.wait().unwrap().success());
+        let written = String::from_utf8_lossy(&written);
+        let (_, afterwards) = written.split_once("\x1b[?1049l").unwrap();
+        assert!(afterwards.contains("on purpose"), "{written:?}");
+        assert!(tcgetattr(&pty).unwrap().local_modes.contains(LocalModes::ICANON));
+    }
+}

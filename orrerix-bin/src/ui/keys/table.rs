@@ -25,6 +25,7 @@ pub(crate) enum Scope {
     Control,
     Run,
     Everywhere,
+    Signs,
 }
 
 impl Scope {
@@ -44,7 +45,8 @@ impl Scope {
             Self::Panes => "Panes",
             Self::Control => "Controlling the run",
             Self::Run => "Looking at the run",
-            Self::Everywhere => "Everywhere",
+            Self::Everywhere => "Everywhere; in the form, after the prefix",
+            Self::Signs => "Everywhere but in a text field",
         }
     }
 }
@@ -200,7 +202,7 @@ pub(crate) const BINDINGS: &[Binding] = bindings! {
         [key(BackTab)] A::Step(-1), "", "The previous field";
         [key(Down)] A::Move(M::Rows(1)), "", "The next row";
         [key(Up)] A::Move(M::Rows(-1)), "", "The previous row";
-        [key(Esc)] A::Back, "back", "Back to the run; the form keeps what you typed";
+        [key(Esc)] A::Back, "back", "To the run, or the list of runs; the form keeps its text";
         [key(F(1))] A::Help, "", "Show the keys, from a text field too";
         [ctrl('c')] A::Quit, "", "Quit, from a text field too";
     }
@@ -227,7 +229,6 @@ pub(crate) const BINDINGS: &[Binding] = bindings! {
         [ch('F')] A::Run(R::FollowUp), "follow up", "Follow up…";
         [ch('T')] A::Run(R::Retry), "retry", "Retry the unfinished steps";
         [ch('O')] A::Run(R::Reopen), "reopen", "Reopen the conversation";
-        [ch('D')] A::Run(R::Dismiss), "", "Take it off the needs-you list";
         [ch('x')] A::Run(R::ClosePane), "", "Close this pane…";
         [ch('X')] A::Run(R::Stop), "", "Stop the run…";
     }
@@ -259,6 +260,7 @@ pub(crate) const BINDINGS: &[Binding] = bindings! {
     }
     Run {
         [ch('m')] A::Menu, "menu", "The run menu: what can be done to it now";
+        [ch('d')] A::Diff, "diff", "The diff";
     }
     Panes {
         [key(Tab), ch('o'), key(Right), key(Down)] A::Step(1), "pane", "The next pane";
@@ -267,9 +269,11 @@ pub(crate) const BINDINGS: &[Binding] = bindings! {
         [ch('z')] A::Zoom, "zoom", "Give this pane all the room, or give it back";
         [ch('['), key(PageUp)] A::Scrollback, "", "Scroll back and copy";
     }
+    Control {
+        [ch('D')] A::Run(R::Dismiss), "dismiss", "Take it off the needs-you list";
+    }
     Run {
         [ch('t')] A::Task, "task", "The task, and why the run is held";
-        [ch('d')] A::Diff, "diff", "The diff";
         [ch('p')] A::Plan, "", "The plan";
         [ch('f')] A::Findings, "", "The reviewer's findings";
         [ch('l')] A::Log, "", "The log";
@@ -279,10 +283,12 @@ pub(crate) const BINDINGS: &[Binding] = bindings! {
         [ch('s')] A::Runs, "runs", "The runs of all repositories";
         [ch('i')] A::Inbox, "needs you", "The needs-you list";
         [ch('c')] A::Form, "new task", "A new quick task";
+        [ch('q'), ctrl('c')] A::Quit, "", "Quit; runs can go on without you";
+    }
+    Signs {
         [ch('/')] A::Command("/"), "command", "The command line";
         [ch('%')] A::Command("%"), "", "Run a recipe";
         [ch(':')] A::Command(""), "", "Say something to the agent, such as `continue`";
-        [ch('q'), ctrl('c')] A::Quit, "quit", "Quit; runs can go on without you";
         [ch('?')] A::Help, "", "Show the keys";
     }
 };

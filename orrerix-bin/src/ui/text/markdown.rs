@@ -7,6 +7,10 @@ use ratatui::text::Span;
 use super::{Para, span};
 use crate::ui::theme::{ACCENT, DIM, HEADING, PLAIN, STRONG};
 
+/// How many levels of nesting are shown, and how far a column of a table is padded.
+const DEEPEST: usize = 10;
+const WIDEST: usize = 60;
+
 type Spans = Vec<Span<'static>>;
 
 pub(crate) fn render(text: &str) -> Vec<Para> {
@@ -58,7 +62,7 @@ impl Writer {
         if self.line.body.is_empty() {
             return;
         }
-        let lead = self.margins.iter_mut().map(|margin| match margin {
+        let lead = self.margins.iter_mut().take(DEEPEST).map(|margin| match margin {
             Margin::Bar(bar) => span(bar, DIM),
             Margin::Bullet(bullet) => {
                 let blank = " ".repeat(bullet.chars().count());
@@ -167,7 +171,7 @@ impl Writer {
 
     fn end_table(&mut self) {
         let table = std::mem::take(&mut self.table);
-        let width = |cell: &Spans| cell.iter().map(Span::width).sum::<usize>();
+        let width = |cell: &Spans| cell.iter().map(Span::width).sum::<usize>().min(WIDEST);
         let widest = |at: usize| table.iter().filter_map(|row| row.get(at)).map(width).max();
         let widths: Vec<_> = (0..).map_while(widest).collect();
         for row in &table {

@@ -46,6 +46,10 @@ impl Patch {
                 }
                 _ if line.starts_with("@@ ") => {
                     numbers = Some([1, 2].map(|word| first_number(line, word)));
+                    // Nothing is left out above a file's first line.
+                    if numbers.is_some_and(|[old, _]| old <= 1) {
+                        continue;
+                    }
                     Kind::Hunk
                 }
                 (b'+', Some([_, new])) => Kind::Added(take(new)),

@@ -3,6 +3,8 @@
 mod parse;
 mod run;
 
+use orrerix_engine::HelperStatus;
+
 use super::panes::round_the_ring;
 use super::{App, Overlay};
 use crate::ui::keys::Action;
@@ -83,7 +85,7 @@ impl App {
         }
         let view = self.subject();
         for helper in view.iter().flat_map(|view| &view.helpers) {
-            let open = helper.status != orrerix_engine::HelperStatus::Closed;
+            let open = helper.status != HelperStatus::Closed;
             let close = if helper.role.is_some() { "/agent close" } else { "/workflow cancel" };
             all.push((format!("/detail {}", helper.id), &helper.title));
             all.extend(open.then(|| (format!("{close} {}", helper.id), helper.title.as_str())));

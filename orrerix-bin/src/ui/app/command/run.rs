@@ -1,6 +1,6 @@
 //! What each command does.
 
-use orrerix_engine::{Control, ControlKind, Fact, HelperStatus, RunView, StepStatus};
+use orrerix_engine::{Control, ControlKind, Fact, HelperStatus, RunView, StepStatus, When};
 
 use super::parse::{Command, Verb, split};
 use crate::ui::app::overlay::{Choice, Deed};
@@ -23,7 +23,7 @@ impl App {
             Command::Plan(mode, None) => (view?.id, vec![Control::Plan { mode }]),
             Command::Plan(mode, Some(text)) => (
                 lead?.id,
-                vec![Control::Plan { mode }, Control::Say { text, when: Default::default() }],
+                vec![Control::Plan { mode }, Control::Say { text, when: When::NextTurn }],
             ),
             Command::Permissions(Some(mode)) => (view?.id, vec![Control::Mode { mode }]),
             Command::CloseAgent(id) => (lead?.id, vec![Control::CloseHelper { id: id.to_owned() }]),

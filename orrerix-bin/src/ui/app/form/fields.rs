@@ -53,14 +53,14 @@ impl Row {
 }
 
 impl Field {
-    /// What it is for, in a line of 78 characters.
+    /// What it is for, in a line of 77 characters.
     pub(crate) fn help(self) -> &'static str {
         match self {
             Self::Resume(_) => "Opens the run here, and lets it go on if it is held.",
             Self::Stop(_) => "Ends the run. Nothing is closed or deleted.",
             Self::Repository => "Where the work happens: a repository, or a plain folder.",
             Self::How => {
-                "Describe it: tell one agent, which opens helpers. Steps: plan, work, review."
+                "Describe it: Enter opens an agent for you to tell. Steps: type the task here."
             }
             Self::Task => "What you want done, in your own words.",
             Self::Plan => "A planner, which can change nothing, writes a plan for the worker.",
@@ -77,7 +77,7 @@ impl Field {
             Self::TimeBound => "How long a task may take: 5 to 1440 minutes, or a time like 4h.",
             Self::Base => "What the work's branch is cut from.",
             Self::Permissions => {
-                "plan: a plan first · default: ask always · auto_review: if risky · yolo: never"
+                "default: ask always · auto_review: if risky · yolo: never · plan: plan first"
             }
             Self::Check => "A command that the work must pass, in place of the project's own.",
             Self::MaxAgents => "How many agents may live at once, 1 to 12.",
@@ -100,9 +100,9 @@ impl Form {
         let mut rows = vec![one("Repository", Field::Repository).apart(), one("How", Field::How)];
         if self.is_steps() {
             let (plans, reviews) = (self.is_on(Field::Plan), self.is_on(Field::Review));
-            let approve = plans.then_some(Field::ApprovePlan);
             rows.push(one("Task", Field::Task));
-            rows.push(Row::new("Plan first", [Field::Plan].into_iter().chain(approve)).apart());
+            rows.push(one("Plan first", Field::Plan).apart());
+            rows.extend(plans.then(|| one("  for me to approve", Field::ApprovePlan)));
             rows.push(one("Review the work", Field::Review));
             rows.extend(step("Plan step", Planner).into_iter().filter(|_| plans));
             rows.extend(step("Work step", Worker));

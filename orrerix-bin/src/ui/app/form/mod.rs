@@ -12,7 +12,7 @@ pub(crate) use self::fields::{Field, Row};
 pub(crate) use self::values::Input;
 use super::overlay::{Deed, Purpose};
 use super::panes::round_the_ring;
-use super::{App, Page, Question, control};
+use super::{App, Page, Question, Tab, control};
 use crate::ui::keys::{Action, Motion};
 use crate::ui::message::Job;
 use crate::ui::text::{Editor, lines};
@@ -101,7 +101,8 @@ impl App {
         let is_button = !self.form.inputs.contains_key(&focus);
         let fields: Vec<_> = rows.iter().flat_map(|row| &row.fields).copied().collect();
         match action {
-            Action::Back => self.page = Page::Panes,
+            Action::Back if self.desk.is_some() => self.page = Page::Panes,
+            Action::Back => self.open_tab(Tab::Runs),
             Action::Enter if is_button => self.push(focus),
             Action::Enter | Action::Create => self.create(),
             Action::Change(direction) if !is_button => self.form.change(direction),
