@@ -7,9 +7,8 @@ use crate::support::{Agent, Rig, assert_has, read, write};
 
 /// The lead that has been opened, once it takes keys.
 fn lead(rig: &Rig, window: &mut Window) -> Agent {
-    let lead = rig.agent("lead");
-    window.sees("━ lead");
-    lead
+    window.sees("━ lead").loses("opening");
+    rig.agent("lead")
 }
 
 #[test]
@@ -24,11 +23,11 @@ fn the_form_opens_a_lead_whose_plan_is_kept_and_then_approved() {
         .sees("[ Keep planning ]")
         .sees("│ Rewrite it all.")
         .press(ESC)
-        .loses("needs you")
+        .loses("1 needs you")
         .sees("[plan]");
 
     lead.sh(r#"orrerix tool propose_plan '{"plan": "Add one check."}'"#);
-    window.sees("│ Add one check.").press("\t\r").loses("[plan]").sees("[auto_review]");
+    window.sees("│ Add one check.").press("\t\r").sees("[auto_review]");
     while !lead.brief().contains("Implement the plan") {}
     assert_has(&rig.sh("cat .orrerix/plans/*"), "Add one check.");
 }
@@ -46,7 +45,14 @@ fn the_checklist_is_pinned_and_helpers_are_seen_closed_and_applied() {
     let mut worker = rig.agent("worker");
     window.sees("─ worker-1").sees("━ lead");
     worker.work("echo seven >> app.txt");
-    window.sees("[tasks: 1/2]").sees("✓ Add a line").command("/detail\r").sees("│ It is done.");
+    window
+        .sees("[tasks: 1/2]")
+        .sees("✓ Add a line")
+        .command("l")
+        .sees("worker-1 idle")
+        .press(ESC)
+        .command("/detail\r")
+        .sees("│ It is done.");
 
     window
         .press(ESC)
@@ -89,7 +95,7 @@ fn an_idle_lead_ends_with_its_window_and_is_continued() {
     assert_eq!(rig.status().state, RunState::Done);
 
     let mut window = Window::open(&rig, "chat --continue");
-    let second = rig.agent("lead");
+    let second = lead(&rig, &mut window);
     window.sees("[plan]").sees("quick · idle").command("x").sees("Close the pane?").press("y");
     second.ends();
     window
@@ -99,4 +105,15 @@ fn an_idle_lead_ends_with_its_window_and_is_continued() {
         .press("\r")
         .sees("quick · idle");
     assert!(rig.agent("lead").run.ends_with("-3"));
+}
+
+#[test]
+fn a_slow_terminals_answers_are_not_typed_to_the_agent() {
+    let rig = Rig::new();
+    let mut window = Window::open(&rig, "chat");
+    // The window answers only once the test looks at it, and by then the UI has given up.
+    let mut lead = rig.agent("lead");
+    lead.sh("printf ready > /dev/tty");
+    window.sees("ready").press("first\r");
+    assert_eq!(lead.sh(r"typed_until $'\r'"), "first\r");
 }

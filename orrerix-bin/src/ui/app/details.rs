@@ -179,13 +179,13 @@ impl App {
             ("Item", helper.work_item_id.clone()),
             ("Used", pane.and_then(|pane| pane.usage).map(|usage| usage.to_string())),
         ]);
-        let result = self.facts_so_far().rev().find_map(|fact| match fact {
+        let outcome = self.facts_so_far().rev().find_map(|fact| match fact {
             Fact::Helper { id, status: HelperStatus::Idle | HelperStatus::Failed, detail } => {
-                (*id == helper.id).then(|| markdown::render(detail))
+                (*id == helper.id).then(|| labelled("Outcome", detail))
             }
             _ => None,
         });
-        sections([own, result.unwrap_or_else(|| self.last_words(pane))])
+        sections([[own, outcome.unwrap_or_default()].concat(), self.last_words(pane)])
     }
 }
 

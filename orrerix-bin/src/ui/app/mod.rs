@@ -185,6 +185,7 @@ impl App {
         }
         self.offer_plan();
         self.keep_selection();
+        self.keep_form_focus();
         std::mem::take(&mut self.effects)
     }
 

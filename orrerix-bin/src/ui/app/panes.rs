@@ -69,10 +69,12 @@ impl App {
             Action::Zoom => {
                 desk.zoomed || self.tiles().len() > 1 || !self.regions().checklist.is_empty()
             }
-            Action::FollowTurn => {
-                let ended = self.current().is_some_and(|view| view.state.has_ended());
-                !ended && (!desk.follows || desk.typing == Typing::MidLine)
-            }
+            Action::FollowTurn => self.current().is_some_and(|view| {
+                let left_behind =
+                    view.lead.is_none() && desk.focused(view).is_some_and(|it| !it.working);
+                !view.state.has_ended()
+                    && (!desk.follows || (left_behind && desk.typing == Typing::MidLine))
+            }),
             Action::Scrollback => desk.focus.is_some_and(|pane| desk.screens.contains_key(&pane)),
             _ => desk.scrollback.is_some(),
         })

@@ -1,6 +1,6 @@
 //! The line above the page, and the two below it.
 
-use orrerix_engine::{ApprovalMode, Fact, RunView};
+use orrerix_engine::{ApprovalMode, Fact, RunState, RunView};
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -8,7 +8,7 @@ use ratatui::widgets::{Clear, Widget};
 
 use super::{Canvas, cells};
 use crate::commands::pick::pane_name;
-use crate::ui::app::{App, Page, Target, plan_request, project_of, who_asks};
+use crate::ui::app::{App, Page, Tab, Target, plan_request, project_of, who_asks};
 use crate::ui::keys::{Action, Binding, RunAction};
 use crate::ui::text::{Para, span};
 use crate::ui::theme::{self, ACCENT, BAD, DIM, HEADING, MARKED, Mark, PLAIN, STRONG, WAITING};
@@ -152,6 +152,15 @@ fn of_run(app: &App, view: &RunView) -> Line<'static> {
     if let Some(queued) = lead.map(|lead| lead.queued).filter(|queued| *queued > 0) {
         return span(format!("{queued} queued for the agent's next turn"), ACCENT).into();
     }
+    if view.state == RunState::Idle && view.is_at_rest() {
+        return match &view.report {
+            _ if view.planning => {
+                span("Plan mode: tell the agent what to plan, or to change", DIM).into()
+            }
+            Some(report) => line(Mark::Done, "task done".to_owned(), theme::GOOD, report),
+            None => span("Tell the agent what you want done", DIM).into(),
+        };
+    }
     // What the panes show is not said again.
     let mut told = app.desk.iter().flat_map(|desk| &desk.journal).filter(|entry| {
         !matches!(
@@ -169,6 +178,17 @@ fn hint(binding: &Binding, words: &str) -> Line<'static> {
     vec![span(format!(" {key}"), key_style), span(format!(" {words} "), style)].into()
 }
 
+fn leads_here(app: &App, action: Action) -> bool {
+    let Page::Browser(browser) = &app.page else { return false };
+    match action {
+        Action::Board => browser.tab.row().contains(&Tab::Overview),
+        Action::Diff => browser.tab == Tab::Diff,
+        Action::Runs => browser.tab == Tab::Runs,
+        Action::Inbox => browser.tab == Tab::Inbox,
+        _ => false,
+    }
+}
+
 /// The keys that apply now, as many as fit.
 pub(super) fn hints(app: &App, mut row: Rect, canvas: &mut Canvas) {
     if app.prefixed || app.needs_prefix() {
@@ -184,7 +204,9 @@ pub(super) fn hints(app: &App, mut row: Rect, canvas: &mut Canvas) {
     }
     // A menu shows the keys of its entries itself.
     let is_hint = |binding: &&Binding| {
-        !binding.hint.is_empty() && (app.overlay.is_none() || binding.scope == app.scopes()[0])
+        !binding.hint.is_empty()
+            && !leads_here(app, binding.action)
+            && (app.overlay.is_none() || binding.scope == app.scopes()[0])
     };
     let mut said = Vec::new();
     for binding in app.bindings().filter(is_hint) {

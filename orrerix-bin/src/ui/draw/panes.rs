@@ -1,6 +1,6 @@
 //! A run's panes, and the checklist that is pinned below them.
 
-use orrerix_engine::{ChecklistView, RunView, TaskStatus};
+use orrerix_engine::{ChecklistView, PaneRole, RunState, RunView, TaskStatus};
 use ratatui::layout::{Margin, Rect};
 
 use super::{Canvas, cells, rows, screen, take_columns, take_rows};
@@ -58,10 +58,11 @@ fn header(desk: &Desk, view: &RunView, tile: &Tile<'_>, canvas: &mut Canvas) {
         false => span(format!("[{}]", view.chip), theme::of_run(view)),
     };
     let scrolled = desk.scrollback.as_ref().filter(|scrollback| scrollback.pane == pane.id);
+    let opening = pane.working || (pane.role == PaneRole::Lead && view.state == RunState::Idle);
     let notes = [
         scrolled.map(|it| span(format!(" scrollback: {} up ", it.rows_back()), MARKED)),
         pane.asking.then(|| span(" waits for you ", WAITING.bold())),
-        pane.pid.is_none().then(|| span(if pane.working { " opening " } else { " closed " }, DIM)),
+        pane.pid.is_none().then(|| span(if opening { " opening " } else { " closed " }, DIM)),
         desk.zoomed.then(|| span(" zoomed ", ACCENT)),
         (tile.hidden > 0).then(|| span(format!(" {} more panes ", tile.hidden), DIM)),
     ];

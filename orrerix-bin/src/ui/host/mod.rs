@@ -1,5 +1,6 @@
 //! The loop: it feeds the [`App`] what happens, carries out what that asks for, and draws it.
 
+mod background;
 mod documents;
 mod jobs;
 mod link;
@@ -16,6 +17,7 @@ use orrerix_pty::Screen;
 use orrerix_store::Settings;
 use tokio::signal::unix::{SignalKind, signal};
 
+use self::background::Background;
 use self::link::Link;
 use self::terminal::Terminal;
 use super::app::{App, Opening};
@@ -44,7 +46,7 @@ pub(super) async fn run(context: &Context, opening: Opening) -> Result<App> {
     let settings = Settings::load(&context.home).unwrap_or_default().ui;
     let (link, runs) = Link::open(&context.home, opening.run().map(|run| run.to_string())).await?;
     let (prefix, here, stock) = (settings.prefix.into(), context.root()?, jobs::stock(context));
-    let (theme, env) = terminal::survey(&context.env);
+    let Background { theme, env, mut late } = background::ask(&context.env);
     let mut interrupts = signal(SignalKind::interrupt())?;
     let terminal = Terminal::take(settings.mouse)?;
     // From here on no change of size can be missed.
@@ -69,7 +71,7 @@ pub(super) async fn run(context: &Context, opening: Opening) -> Result<App> {
             biased;
             _ = interrupts.recv() => break,
             event = events.next(), if !host.quitting => match event {
-                Some(event) => Some(Message::Terminal(event?)),
+                Some(event) => Some(event?).filter(|it| !late.swallow(it)).map(Message::Terminal),
                 None => break,
             },
             Some(message) = host.pending.next() => message,

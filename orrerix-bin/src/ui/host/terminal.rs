@@ -17,15 +17,11 @@ use crossterm::terminal::{
     EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen,
 };
 use crossterm::{execute, queue};
-use orrerix_engine::driver::Environment;
 use orrerix_pty::CursorShape;
 use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
-use terminal_colorsaurus::{QueryOptions, ThemeMode};
 use tokio::signal::unix::{SignalKind, signal};
-
-use crate::ui::theme::Theme;
 
 /// How tmux and xterm are asked to tell Shift-Enter from Enter. Others take kitty's flags.
 const EXTENDED_KEYS: [&str; 2] = ["\x1b[>4;1m", "\x1b[>4m"];
@@ -39,20 +35,6 @@ pub(super) struct Terminal {
     /// What it shows.
     cells: Buffer,
     cursor: Cursor,
-}
-
-/// The theme to draw in, and the environment in which panes are to know of it too.
-pub(super) fn survey(env: &Environment) -> (Theme, Environment) {
-    if env.get("NO_COLOR").is_some_and(|value| !value.is_empty()) {
-        return (Theme::NoColor, env.clone());
-    }
-    let (theme, colors) = match terminal_colorsaurus::theme_mode(QueryOptions::default()) {
-        Ok(ThemeMode::Light) => (Theme::Light, "0;15"),
-        Ok(ThemeMode::Dark) => (Theme::Dark, "15;0"),
-        Err(_) if orrerix_pty::is_light(env) => return (Theme::Light, env.clone()),
-        Err(_) => return (Theme::Dark, env.clone()),
-    };
-    (theme, env.iter().chain([("COLORFGBG".as_ref(), colors.as_ref())]).collect())
 }
 
 pub(super) fn area() -> io::Result<Rect> {

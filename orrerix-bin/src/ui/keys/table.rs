@@ -274,6 +274,11 @@ pub(crate) const BINDINGS: &[Binding] = bindings! {
     }
     Run {
         [ch('t')] A::Task, "task", "The task, and why the run is held";
+    }
+    Signs {
+        [ch('/')] A::Command("/"), "command", "The command line";
+    }
+    Run {
         [ch('p')] A::Plan, "", "The plan";
         [ch('f')] A::Findings, "", "The reviewer's findings";
         [ch('l')] A::Log, "", "The log";
@@ -286,7 +291,6 @@ pub(crate) const BINDINGS: &[Binding] = bindings! {
         [ch('q'), ctrl('c')] A::Quit, "", "Quit; runs can go on without you";
     }
     Signs {
-        [ch('/')] A::Command("/"), "command", "The command line";
         [ch('%')] A::Command("%"), "", "Run a recipe";
         [ch(':')] A::Command(""), "", "Say something to the agent, such as `continue`";
         [ch('?')] A::Help, "", "Show the keys";

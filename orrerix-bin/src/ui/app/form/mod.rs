@@ -77,6 +77,15 @@ impl App {
         runs.chain(self.form.rows()).collect()
     }
 
+    /// An unfinished run can leave the form while its button has the focus.
+    pub(super) fn keep_form_focus(&mut self) {
+        if let Field::Resume(run) | Field::Stop(run) = self.form.focus
+            && self.unfinished().0.iter().all(|view| view.id != run)
+        {
+            self.form.focus = Field::How;
+        }
+    }
+
     pub(super) fn open_form(&mut self) {
         if self.form.started.take().is_some() {
             self.form.set_text(Field::Task, "");
