@@ -195,6 +195,11 @@ impl Conduct {
         let why = match wait {
             Wait::Question if words.is_empty() => "Its CLI asks something.",
             Wait::Question => &format!("Its CLI asks: {:.300}\n", words),
+            Wait::Start if self.shows == Shows::Unguarded => {
+                "Its CLI has run none of orrerix's hooks, so it is given no keys. See that no \
+                 setting turns them off and that it trusts the folder, then close the pane and \
+                 resume."
+            }
             Wait::Start => "Its CLI has not started, and may be asking something.",
             Wait::Input => "A text waits for it, and its CLI is not taking input.",
             Wait::Draft => draft::WAITS,

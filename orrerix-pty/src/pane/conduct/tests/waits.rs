@@ -85,6 +85,7 @@ fn a_line_that_has_left_the_input_box_holds_nothing_back() {
 #[test]
 fn no_key_reaches_a_cli_before_its_gate_is_in_place() {
     let mut pane = Pane::new(Manner { ready: Ready::Screen, ..Manner::USUAL });
-    pane.show(Shows::Unguarded, "> ").keys("go\r").wait(5.0).expect(NOTHING);
-    pane.show(Shows::Prompt, "> ").expect(["go⏎"]);
+    pane.show(Shows::Unguarded, "> ").keys("go\r").wait(60.0).expect(["Dialog"]);
+    assert!(pane.quoted.contains("none of orrerix's hooks"), "{}", pane.quoted);
+    pane.show(Shows::Prompt, "> ").expect(["DialogClosed", "go⏎"]);
 }
