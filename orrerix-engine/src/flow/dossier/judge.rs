@@ -35,8 +35,12 @@ impl Review {
 impl Dossier {
     /// Whether the checks have passed on the work as it now is.
     pub(in crate::flow) fn is_checked(&self) -> bool {
-        let passed = self.checks.passed.as_ref().and_then(|passed| passed.tree.as_ref());
-        passed.is_some() && passed == self.work()
+        self.passed().is_some_and(|passed| passed.tree.is_some())
+    }
+
+    /// The last pass of the checks, unless a snapshot has since shown other work.
+    pub(super) fn passed(&self) -> Option<&Passed> {
+        self.checks.passed.as_ref().filter(|passed| passed.tree.as_ref() == self.work())
     }
 
     /// Forgets that the checks have passed, before they run from the first.

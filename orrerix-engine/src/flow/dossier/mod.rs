@@ -194,7 +194,7 @@ impl Dossier {
             summary: quote(core.text(verdict.summary)),
             tree: verdict.tree.clone(),
         });
-        let (checks, passed) = (&self.bench.recipe.checks, self.checks.passed.as_ref());
+        let (checks, passed) = (&self.bench.recipe.checks, self.passed());
         let failed = self.checks.failed.as_ref().map(|failure| &failure.line);
         let failed_at = checks.iter().position(|check| Some(check) == failed);
         let checks = (0..).zip(checks).map(|(at, command)| CheckView {

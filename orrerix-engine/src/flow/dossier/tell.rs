@@ -95,7 +95,7 @@ impl Dossier {
                     .for_each(|_| brief.paragraph(format_args!("See `git diff {before} {now}`")));
             }
         }
-        if self.checks.passed.is_some() {
+        if self.passed().is_some() {
             let checks = list(self.bench.recipe.checks.iter().map(|check| format!("`{check}`")));
             brief.paragraph(format_args!(
                 "orrerix ran these checks on it, and they passed: {checks}"

@@ -47,7 +47,9 @@ impl Lead {
             Signal::Prompted(text) => {
                 let text = text.as_deref().filter(|text| !text.trim().is_empty());
                 self.hear_person(cx, text);
-                if moment(cx, pane) != Moment::InTurn {
+                let moment = moment(cx, pane);
+                self.note_request(cx, text, moment);
+                if moment != Moment::InTurn {
                     self.begin_request(cx, pane, text.is_some_and(says_continue));
                 }
                 self.stir();
@@ -71,10 +73,28 @@ impl Lead {
     /// Notes what the person has said to the lead, which takes the place of answering a proposal.
     pub(super) fn hear_person(&mut self, cx: &mut Cx<'_>, text: Option<&str>) {
         text.into_iter().for_each(|text| cx.record(Fact::Prompted { text: speech(text) }));
-        if !self.sitting.on_task && !text.is_some_and(says_continue) {
-            self.sitting.request = text.map(|text| cx.core.keep_text(&speech(text)));
-        }
         self.plan.withdraw(cx);
+    }
+
+    /// Keeps what the lead is being asked for. Words that answer its question, revise its plan or
+    /// steer its turn add to the request; any others between tasks are the next one.
+    fn note_request(&mut self, cx: &mut Cx<'_>, words: Option<&str>, moment: Moment) {
+        let sitting = &mut self.sitting;
+        let answered = std::mem::take(&mut sitting.answered);
+        if sitting.on_task || words.is_some_and(says_continue) {
+            return;
+        }
+        let adds =
+            sitting.question.is_some() || cx.core.ledger.planning || moment == Moment::InTurn;
+        let before = sitting.request.filter(|_| adds && !answered).map(|it| cx.core.text(it));
+        let whole = match (before, words) {
+            (Some(before), Some(words)) if !before.ends_with(words) => {
+                format!("{before}\n\n{words}")
+            }
+            (Some(_), _) => return,
+            (None, words) => words.unwrap_or_default().to_owned(),
+        };
+        sitting.request = (!whole.is_empty()).then(|| cx.core.keep_text(&speech(&whole)));
     }
 
     fn hear_words(&mut self, cx: &mut Cx<'_>, text: &str) {
@@ -121,7 +141,7 @@ impl Lead {
             let detail = format!("The lead is blocked: {}", quote(&words));
             return self.hold_for_lead(cx, Trouble::new(HoldReason::Blocked, detail), false);
         }
-        self.sitting.report = Some(said.summary);
+        (self.sitting.report, self.sitting.answered) = (Some(said.summary), true);
         self.sitting.pull_request = said.pull_request.or(self.sitting.pull_request.take());
         let name = self.document("report");
         cx.write(name, said.summary);
@@ -172,7 +192,6 @@ impl Lead {
 
     pub(super) fn after_hold(&mut self, cx: &mut Cx<'_>, held: &Held) {
         self.stir();
-        self.sitting.culprit = None;
         if self.sitting.on_task || held.cut_off {
             let text = "The run was held, and has been resumed. Go on from where you were. Helpers \
                 that were at work go on by themselves, and report to you.";
@@ -199,10 +218,14 @@ impl Lead {
         }
         let delivery = cx.agent(pane).and_then(|agent| agent.in_flight);
         for letter in self.sitting.mail.sent(&places.unwrap_or_default(), delivery) {
-            if let Sender::Person { continues } = letter.from
-                && (letter.haste == Haste::Wake || moment == Moment::BetweenTurns)
-            {
-                self.begin_request(cx, pane, continues);
+            if let Sender::Person { continues, words } = letter.from {
+                match words.map(|words| cx.core.text(words).to_owned()) {
+                    Some(words) => self.note_request(cx, Some(&words), moment),
+                    None => self.sitting.answered = false,
+                }
+                if letter.haste == Haste::Wake || moment == Moment::BetweenTurns {
+                    self.begin_request(cx, pane, continues);
+                }
             }
             match letter.from {
                 Sender::Nudge => self.sitting.question = None,

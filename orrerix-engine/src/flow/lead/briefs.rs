@@ -96,7 +96,12 @@ impl Lead {
             "Use the outcome `done`, with where the work is and what is left open, or `blocked`.",
         );
         let continues = super::rest::says_continue(cx.core.text(cx.run.task));
-        self.sitting.mail.post(cx.core, Sender::Person { continues }, Haste::Wake, &letter);
+        self.sitting.mail.post(
+            cx.core,
+            Sender::Person { continues, words: None },
+            Haste::Wake,
+            &letter,
+        );
         self.sitting.request = Some(cx.run.task);
     }
 
@@ -172,9 +177,10 @@ impl Lead {
                     .into_iter()
                     .for_each(|it| letter.paragraph(format_args!("Its branch is {it}")));
             }
-            Some(desk) if outcome == Some(ReportOutcome::RequestChanges) => {
+            Some(desk) if helper.rights == Role::Reviewer => {
+                desk.dossier.tell_failure(cx.core, &mut letter);
                 let left = self.rounds.get().saturating_sub(desk.sent_back) as usize;
-                if left > 0 {
+                if outcome == Some(ReportOutcome::RequestChanges) && left > 0 {
                     letter.paragraph(format_args!(
                         "You may send this work back {}.",
                         counted(left, "more time")

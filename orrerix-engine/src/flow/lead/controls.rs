@@ -9,7 +9,9 @@ use crate::core::{Cx, Trouble};
 use crate::flow::Conduct;
 use crate::flow::casting::recast;
 use crate::text::quote;
-use crate::{AgentSpec, Control, Fact, HoldReason, Note, PaneId, Refusal, RunState, When};
+use crate::{
+    AgentSpec, Attendance, Control, Fact, HoldReason, Note, PaneId, Refusal, RunState, When,
+};
 
 /// How many of a person's texts may wait for the lead.
 const QUEUED: usize = 100;
@@ -46,10 +48,22 @@ impl Lead {
             )));
         }
         let words = cx.core.keep_text(text.as_str());
-        let letter = self.letter(cx, opening, "Their words", "words", words);
-        let from = Sender::Person { continues: says_continue(text.as_str()) };
+        let opening = format!("{opening}{}", self.set_report_aside(cx).unwrap_or_default());
+        let letter = self.letter(cx, &opening, "Their words", "words", words);
+        let from = Sender::Person { continues: says_continue(text.as_str()), words: Some(words) };
         self.sitting.mail.post(cx.core, from, haste, &letter);
         Ok(())
+    }
+
+    /// Drops a report that a hold has kept, if it would end or hold the run before the lead had
+    /// read the person's words. Gives what to tell the lead of that.
+    fn set_report_aside(&self, cx: &mut Cx<'_>) -> Option<&'static str> {
+        let pane = self.sitting.pane?;
+        let turn = cx.turn_of(pane).filter(|turn| turn.has_report())?;
+        (turn.is_blocked() || self.attendance == Attendance::Headless).then(|| {
+            cx.standing_turn(pane);
+            " The report that you sent while the run was held is set aside, so report again."
+        })
     }
 
     fn say(&mut self, cx: &mut Cx<'_>, text: &Note, when: When) -> Result<(), Refusal> {

@@ -29,9 +29,15 @@ use crate::{
 pub(super) struct Desk {
     pub(super) dossier: Dossier,
     phase: Phase,
-    /// The task that it was made for, and the last report of a worker.
+    /// The task that its work is for, and the last report of a worker.
     pub(super) task: TextId,
     pub(super) answer: Option<TextId>,
+    /// Whether the next writer comes with a task of its own, unless it comes to mend findings.
+    between_tasks: bool,
+    /// Whether anything has ever been committed to its branch.
+    sealed: bool,
+    /// Whether the last writer has reported success, or a reviewer has approved what it left.
+    vouched: bool,
     /// What the lead is to be told with the next report.
     remark: Option<String>,
     /// How often in this task the work has gone back after a review.
@@ -69,6 +75,9 @@ impl Desk {
             phase: Phase::Seeking(base),
             task,
             answer: None,
+            between_tasks: false,
+            sealed: false,
+            vouched: false,
             remark: None,
             sent_back: 0,
             owed: false,
@@ -96,8 +105,13 @@ impl Desk {
         matches!(self.phase, Phase::Taking | Phase::Check(_) | Phase::Sealing)
     }
 
-    pub(super) fn grant_rounds(&mut self) {
-        (self.sent_back, self.owed) = (0, false);
+    pub(super) fn has_base(&self) -> bool {
+        !matches!(self.phase, Phase::Seeking(_))
+    }
+
+    /// The person has asked for something new.
+    pub(super) fn begin_task(&mut self) {
+        (self.sent_back, self.owed, self.between_tasks) = (0, false, true);
     }
 
     pub(super) fn inherit_rounds(&mut self, from: &Self) {
@@ -137,7 +151,10 @@ impl Desk {
     }
 
     pub(super) fn view(&self, core: &Core, closing: bool) -> Option<WorkspaceView> {
-        (!matches!(self.phase, Phase::Seeking(_))).then(|| self.dossier.describe(core, closing))
+        let mut view = self.has_base().then(|| self.dossier.describe(core, closing))?;
+        // What a writer has left half done is committed for its review, and is not finished by that.
+        view.work.commit.take_if(|_| !self.vouched);
+        Some(view)
     }
 }
 
@@ -230,7 +247,7 @@ impl Lead {
             Phase::Seeking(_) | Phase::Free => return self.give_turns(cx, at, &crew),
             Phase::Taking => {
                 desk.remark = desk.dossier.take(cx)?.unsaved;
-                if desk.dossier.is_empty() {
+                if desk.dossier.is_empty() && !desk.sealed {
                     return self.pass_on(cx, at, &crew);
                 } else if desk.dossier.is_checked() {
                     Phase::Sealing
@@ -257,6 +274,8 @@ impl Lead {
                 if desk.dossier.bench.commit.is_none() {
                     desk.dossier.seal(cx, desk.task)?;
                 }
+                desk.sealed = true;
+                desk.vouched |= reporter.is_some_and(|at| !self.helpers[at].has_failed_steps());
                 return self.pass_on(cx, at, &crew);
             }
         };
@@ -296,6 +315,7 @@ impl Lead {
         // A plain folder is one workspace, whoever works in it.
         if self.desks.iter().filter(|desk| desk.number() == number).count() > 1 {
             self.desks.remove(at);
+            self.desk_mut(Some(number))?.between_tasks = true;
         }
         self.helpers
             .iter_mut()
@@ -313,6 +333,10 @@ impl Lead {
         let (writers, reviewing) =
             (crew.all(Role::Worker, Waiting), crew.has(Role::Reviewer, Working));
         let desk = &mut self.desks[at];
+        if !crew.has(Role::Reviewer, Checking) {
+            // The snapshot for a verdict whose reviewer has been closed would pass for the next.
+            cx.abandon(&mut desk.dossier.job);
+        }
         if let Some(&reader) = crew.all(Role::Planner, Waiting).first() {
             self.start(cx, reader);
         } else if let Some(&first) = reporters.first() {
@@ -328,12 +352,15 @@ impl Lead {
             }
         } else if let Some(&reviewer) = crew.all(Role::Reviewer, Checking).first() {
             return self.take_verdict(cx, at, reviewer, crew);
-        } else if !writers.is_empty() {
+        } else if let Some(&first) = writers.first() {
             if reviewing {
                 return None;
             }
+            if std::mem::take(&mut desk.between_tasks) && !desk.owed {
+                desk.task = self.helpers[first].task(cx.core);
+            }
             desk.sent_back += u32::from(std::mem::take(&mut desk.owed));
-            desk.dossier.bench.commit = None;
+            (desk.dossier.bench.commit, desk.vouched) = (None, false);
             self.foremost = Some(desk.number());
             writers.into_iter().for_each(|writer| self.start(cx, writer));
         } else if writing {
@@ -384,6 +411,7 @@ impl Lead {
             }
             return Some(());
         }
+        desk.vouched |= said.outcome == ReportOutcome::Approved;
         if said.outcome == ReportOutcome::RequestChanges {
             desk.owed = true;
             self.sitting.findings += 1;

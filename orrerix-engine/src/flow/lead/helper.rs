@@ -12,7 +12,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::mail::{Haste, Sender};
+use super::attend::moment;
+use super::mail::{Haste, Moment, Sender};
 use super::{Lead, project};
 use crate::core::{Cause, Core, Cx, Excuse, Pace, Said, Trouble, TurnEnd};
 use crate::flow::casting::Casting;
@@ -99,8 +100,22 @@ impl Helper {
         )
     }
 
-    pub(super) fn unlink(&mut self) {
-        self.seat_mut().into_iter().for_each(|seat| seat.item = None);
+    pub(super) fn has_failed_steps(&self) -> bool {
+        self.workflow().is_some_and(Scheduler::has_failed)
+    }
+
+    /// What it is to do. For a workflow, that is its name.
+    pub(super) fn task(&self, core: &mut Core) -> TextId {
+        self.seat().map_or_else(|| core.keep_text(&self.title), |seat| seat.task)
+    }
+
+    /// Lets go of its checklist item, unless that is still to be done.
+    pub(super) fn unlink(&mut self, core: &Core) {
+        let is_open = |id: &String| {
+            let item = core.checklist().and_then(|list| list.item(id));
+            item.is_some_and(|(item, _)| item.status.is_unfinished())
+        };
+        self.seat_mut().into_iter().for_each(|seat| seat.item = seat.item.take().filter(is_open));
     }
 
     /// The same agent and session, for another run. A workflow ends with its run.
@@ -191,7 +206,7 @@ impl Lead {
 
     fn poll(&mut self, cx: &mut Cx<'_>, at: usize) -> Option<()> {
         let (number, writes) = (self.helpers[at].desk, self.helpers[at].rights == Role::Worker);
-        let workspace = match self.desks.iter_mut().find(|desk| Some(desk.number()) == number) {
+        let workspace = match self.desk_mut(number) {
             Some(desk) => desk.lend(cx, writes)?,
             None => project(cx.core),
         };
@@ -231,7 +246,7 @@ impl Lead {
                 && !cx.has_request(pane)
             {
                 cx.finish_turn(pane);
-                helper.set(cx, HelperStatus::Idle, "it waits for the lead's answer");
+                self.await_answer(cx, at);
                 return Some(());
             }
         }
@@ -260,6 +275,20 @@ impl Lead {
             }
         }
         Some(())
+    }
+
+    /// A lead that took the helper's message for news would think it still at work.
+    fn await_answer(&mut self, cx: &mut Cx<'_>, at: usize) {
+        let helper = &mut self.helpers[at];
+        helper.set(cx, HelperStatus::Idle, "it waits for the lead's answer");
+        let letter = format!(
+            "Your helper `{}` has stopped without a report, to wait for the answer to its message. \
+             It goes on only after `send_input`.",
+            helper.id
+        );
+        let in_turn = self.sitting.pane.is_some_and(|lead| moment(cx, lead) == Moment::InTurn);
+        let haste = if in_turn { Haste::Aside } else { Haste::Wake };
+        self.sitting.mail.post(cx.core, Sender::Helper(helper.id.clone()), haste, &letter);
     }
 
     /// Tells the lead that a helper has not done its task.

@@ -24,9 +24,11 @@ pub(super) struct Letter {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Sender {
-    /// With whether they ask the lead to go on with its checklist.
     Person {
+        /// Whether they ask the lead to go on with its checklist.
         continues: bool,
+        /// What they wrote, if it may be a new request.
+        words: Option<TextId>,
     },
     Helper(String),
     /// A letter on one of these subjects replaces the one before it.

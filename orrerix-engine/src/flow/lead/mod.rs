@@ -28,6 +28,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use self::attend::gives_signals;
 use self::desk::Desk;
 use self::helper::Helper;
 use self::mail::Mail;
@@ -76,6 +77,8 @@ struct Sitting {
     on_task: bool,
     /// What the person last asked for, if that is known.
     request: Option<TextId>,
+    /// Whether the lead has reported on that, and has heard nothing from them since.
+    answered: bool,
     report: Option<TextId>,
     pull_request: Option<String>,
     /// How many documents of findings, and of other kinds, have been numbered.
@@ -173,13 +176,18 @@ impl Lead {
         pane
     }
 
-    /// Starts the clock, unless a task is in progress.
+    /// Starts the clock, unless a task is in progress. A lead cannot get itself fresh limits by
+    /// reporting and going on, but we do not hear what is said to one that gives no signals.
     fn begin_task(&mut self, cx: &mut Cx<'_>) {
-        if !std::mem::replace(&mut self.sitting.on_task, true) {
+        if std::mem::replace(&mut self.sitting.on_task, true) {
+            return;
+        }
+        cx.record(Fact::TaskBegan);
+        (self.sitting.report, self.sitting.pull_request) = (None, None);
+        if !(self.sitting.answered && self.sitting.pane.is_some_and(|it| gives_signals(cx, it))) {
             cx.grant();
-            cx.record(Fact::TaskBegan);
-            (self.sitting.report, self.sitting.pull_request) = (None, None);
-            self.desks.iter_mut().for_each(Desk::grant_rounds);
+            self.desks.iter_mut().for_each(Desk::begin_task);
+            self.helpers.iter_mut().for_each(|helper| helper.unlink(cx.core));
         }
     }
 
@@ -193,6 +201,7 @@ impl Lead {
     fn go_on(&mut self, cx: &mut Cx<'_>, pane: PaneId) -> Option<()> {
         let halted = |cx: &Cx<'_>| (!cx.run.is_halted()).then_some(());
         let held = self.sitting.held.take();
+        self.sitting.culprit = None;
         self.take_turn_end(cx, pane);
         halted(cx)?;
         held.into_iter().for_each(|held| self.after_hold(cx, &held));
@@ -311,8 +320,7 @@ impl Conduct for Lead {
     }
 
     fn restore(&mut self, cx: &mut Cx<'_>, order: Restore) -> Result<JobId, Refusal> {
-        let number = order.workspace.or(self.foremost);
-        let desk = self.desks.iter_mut().find(|desk| Some(desk.number()) == number);
+        let desk = self.desk_mut(order.workspace.or(self.foremost));
         let none = || Refusal::NotNow("the run has no such work to restore".to_owned());
         desk.ok_or_else(none)?.dossier.restore(cx, order)
     }

@@ -120,7 +120,7 @@ impl Lead {
     fn approve_plan(&mut self, cx: &mut Cx<'_>, text: TextId, fresh: bool) {
         cx.set_planning(false);
         cx.clear_checklist();
-        self.helpers.iter_mut().for_each(|helper| helper.unlink());
+        self.helpers.iter_mut().for_each(|helper| helper.unlink(cx.core));
         self.plan.approved += 1;
         self.plan.pending = Some(Pending::Saving { text, fresh, job: None });
     }
@@ -141,7 +141,12 @@ impl Lead {
         }
         let mail = &mut self.sitting.mail;
         mail.forget(&Sender::PlanMode);
-        mail.post(cx.core, Sender::Person { continues: false }, Haste::Wake, &letter.into_text());
+        mail.post(
+            cx.core,
+            Sender::Person { continues: false, words: None },
+            Haste::Wake,
+            &letter.into_text(),
+        );
     }
 
     fn keep_planning(&mut self, cx: &mut Cx<'_>, why: Option<TextId>) {

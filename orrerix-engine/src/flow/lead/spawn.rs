@@ -137,11 +137,12 @@ impl Lead {
                 "one conversation may run {STEPS} steps of workflows; use `spawn_agent`"
             ));
         }
-        self.ensure_desks(usize::from(writes))?;
+        let usual = self.newest_desk();
+        self.ensure_desks(usize::from(writes && place.within.unwrap_or(usual).is_none()))?;
 
         let what = format!("{}\n\n{}", found.0.name(), found.0.description());
         let task = cx.core.keep_text(what.trim_end());
-        let desk = self.seat_at(cx, place, self.newest_desk(), rights, task);
+        let desk = self.seat_at(cx, place, usual, rights, task);
         let (id, clock) = (self.new_id("workflow"), cx.run.clock.read(cx.now));
         let scheduler = Scheduler::for_lead(cx.core, self.repertoire.clone(), &found, &id, clock);
         self.add(cx, id.clone(), found.0.name(), rights, desk, Body::Workflow(Box::new(scheduler)));
@@ -191,7 +192,11 @@ impl Lead {
     }
 
     fn newest_desk(&self) -> Option<u32> {
-        self.helpers.iter().rev().find(|helper| helper.rights == Role::Worker)?.desk
+        let has_desk =
+            |it: &&Helper| it.is_at_work() || self.desk(it.desk).is_some_and(Desk::has_base);
+        let mut workers = self.helpers.iter().rev().filter(|helper| helper.rights == Role::Worker);
+        // A desk outlasts the helpers that are forgotten, such as the workflows of an earlier run.
+        workers.find(has_desk).map_or(self.foremost, |worker| worker.desk)
     }
 
     /// The desk that `in` names, or else the `usual` one. A writer that has neither gets a new one.

@@ -169,25 +169,23 @@ impl Lead {
             self.tell_helper(cx, pane, &text);
             return Ok("The step has been told.");
         };
-        let (status, pane) = (helper.status, seat.pane);
-        let task = match status {
-            HelperStatus::Checking => {
-                return Err(format!(
-                    "`{id}` has just reported; end your turn, and read that first"
-                ));
-            }
-            HelperStatus::Waiting | HelperStatus::Working => {
-                format!("{}\n\n{text}", cx.core.text(seat.task))
-            }
-            _ => text.clone(),
-        };
+        let (before, pane, at_work) = (seat.task, seat.pane, helper.is_at_work());
+        let reported = pane.and_then(|pane| cx.turn_of(pane)).filter(|turn| turn.has_report());
+        if reported.is_some_and(|turn| turn.is_blocked()) {
+            return Err(format!(
+                "`{id}` is blocked until the person answers its request; end your turn and wait, or close it"
+            ));
+        } else if reported.is_some() || helper.status == HelperStatus::Checking {
+            return Err(format!("`{id}` has just reported; end your turn, and read that first"));
+        }
+        let task =
+            if at_work { format!("{}\n\n{text}", cx.core.text(before)) } else { text.clone() };
         check_text("text", &task)?;
-        if !helper.is_at_work() && !pane.is_some_and(|pane| cx.life(pane).is_open()) {
+        if !at_work && !pane.is_some_and(|pane| cx.life(pane).is_open()) {
             self.ensure_places(cx, 1)?;
         }
         self.begin_task(cx);
         let (task, helper) = (cx.core.keep_text(&task), &mut self.helpers[at]);
-        let at_work = helper.is_at_work();
         if let Some(seat) = helper.seat_mut() {
             seat.first = if seat.first == seat.task && at_work { task } else { seat.first };
             (seat.task, seat.mending) = (task, seat.mending && at_work);
@@ -197,6 +195,7 @@ impl Lead {
             helper.set(cx, HelperStatus::Waiting, &text);
             return Ok("It has this as its next task. End your turn; its report comes to you.");
         }
+        self.desks.iter_mut().filter(|desk| desk.task == before).for_each(|desk| desk.task = task);
         self.write_long_passages(cx, at);
         pane.into_iter().for_each(|pane| self.tell_helper(cx, pane, &text));
         Ok("It is told this as part of the task that it is on.")

@@ -206,3 +206,17 @@ fn it_is_restored_on_resume_unless_it_is_all_completed_or_cancelled() {
         assert_eq!(run.last_text(LEAD).contains("Item 2"), restored);
     }
 }
+
+#[test]
+fn a_helper_that_fails_in_a_later_task_does_not_block_the_item_that_it_completed() {
+    let mut run = asked(json!({}));
+    run.write_tasks(&["pending"]);
+    let id = link(&mut run, "t1");
+    run.end_turn();
+    run.finishes(&id);
+    run.done("Done.");
+    run.prompt("Something else");
+    run.send_input(&id, "Something else");
+    run.reports(&id, Blocked, "No key");
+    assert_eq!(run.item_statuses(), ["completed"]);
+}

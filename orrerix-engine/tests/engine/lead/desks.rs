@@ -256,3 +256,121 @@ fn a_worktree_that_was_deleted_between_tasks_is_rebuilt_and_the_lead_stays_open(
     assert!(run.actions().any(rebuilt));
     assert_eq!((run.launches(Worker).len(), run.launches(LEAD).len()), (2, 1));
 }
+
+#[test]
+fn work_that_nobody_reported_is_finished_only_once_it_is_approved() {
+    let mut run = delegating(json!({}));
+    run.spawn("reviewer");
+    run.edits("worker-1", "half.rs");
+    run.reports("worker-1", Blocked, "No key");
+    assert!(run.is_live("reviewer-1"));
+    assert_eq!(run.view().finished_work(), None);
+    run.reports("reviewer-1", Approved, "It is whole after all.");
+    assert!(run.view().finished_work().is_some());
+}
+
+#[test]
+fn the_lead_hears_of_a_failed_check_with_a_verdict_that_overlooks_it() {
+    let mut run = delegating(json!({ "check": ["make test"] }));
+    run.edits("worker-1", "half.rs");
+    run.reports("worker-1", Blocked, "No key");
+    run.spawn("reviewer");
+    run.end_turn();
+    run.end_command(2, "login FAILED");
+    run.reports("reviewer-1", Approved, "Good.");
+    assert_has(&run.last_text(LEAD), "login FAILED");
+    assert_eq!(run.view().finished_work(), None);
+}
+
+#[test]
+fn checks_that_passed_on_earlier_work_are_not_claimed_for_later_work() {
+    let mut run = delegating(json!({ "check": ["make test"] }));
+    run.finishes("worker-1");
+    run.end_command(0, "");
+    run.send_input("worker-1", "More");
+    run.end_turn();
+    run.edits("worker-1", "half.rs");
+    run.reports("worker-1", Blocked, "No key");
+    run.done("Done.");
+    assert_has(&run.view().needs_you[0].body, "`make test` not run");
+}
+
+#[test]
+fn the_snapshot_for_a_verdict_that_was_given_up_is_not_taken_for_the_next_work() {
+    let mut run = reviewing(json!({}));
+    run.send_input("worker-1", "More");
+    let (reviewer, verdict) = (run.pane_of("reviewer-1"), Report::new(Approved, "Good."));
+    run.send(Event::Call(reviewer, ToolCall::Report(verdict))).unwrap();
+    run.tool("close_agent", json!({ "id": "reviewer-1" }));
+    run.edits("worker-1", "more.rs");
+    run.reports("worker-1", Done, "Added.");
+    let work = run.files_in(1).tree();
+    assert_eq!(run.view().finished_work(), Some(&work));
+}
+
+#[test]
+fn work_that_is_undone_is_undone_on_its_branch_too() {
+    let mut run = delegating(json!({}));
+    run.edits("worker-1", "new.rs");
+    run.reports("worker-1", Done, "Added.");
+    run.send_input("worker-1", "Take it out again");
+    run.files_in(1).delete("new.rs");
+    run.reports("worker-1", Done, "Removed.");
+    let work = run.files_in(1).tree();
+    assert_eq!(run.files_in(1).branch(), Some(&work));
+}
+
+#[test]
+fn a_reviewer_does_not_follow_a_worker_whose_worktree_could_not_be_made() {
+    let mut run = delegating(json!({}));
+    run.finishes("worker-1");
+    run.tool("spawn_agent", json!({ "role": "worker", "task": "Work", "base": "unknown" }));
+    run.spawn("reviewer");
+    assert_eq!(run.status("reviewer-1"), HelperStatus::Working);
+    assert_eq!(folder(&run, "reviewer-1"), folder(&run, "worker-1"));
+}
+
+#[test]
+fn a_later_task_in_the_same_worktree_is_what_is_reviewed_and_names_its_commit() {
+    let mut run = delegating(json!({}));
+    run.finishes("worker-1");
+    run.done("Done.");
+    run.prompt("Now the docs");
+    run.send_input("worker-1", "Write the docs");
+    run.send_input("worker-1", "In French");
+    run.finishes("worker-1");
+    run.spawn("reviewer");
+    assert_has(run.last_told("reviewer-1"), "asked to do\n\nWrite the docs\n\nIn French");
+    let message = run.actions().rev().find_map(|action| match action {
+        Action::Work(order) => match &order.job {
+            Job::Seal { message, .. } => Some(message),
+            _ => None,
+        },
+        _ => None,
+    });
+    assert_eq!(message.unwrap(), "Write the docs\n\nIn French\n");
+}
+
+#[test]
+fn in_a_plain_folder_a_reviewer_is_told_the_newest_workers_task() {
+    let (group, lead) = describe(json!({}), None);
+    let mut run = open_with((group.in_place(), lead));
+    run.spawn("worker");
+    run.finishes("worker-1");
+    run.tool("spawn_agent", json!({ "role": "worker", "task": "Write the docs" }));
+    run.finishes("worker-2");
+    run.spawn("reviewer");
+    assert_has(run.last_told("reviewer-1"), "asked to do\n\nWrite the docs");
+}
+
+#[test]
+fn a_lead_gets_no_fresh_rounds_by_ending_a_task_and_going_on_unasked() {
+    let mut run = reviewing(json!({ "rounds": 1 }));
+    run.reports("reviewer-1", RequestChanges, "Wrong.");
+    run.report(LEAD, Done, "Done.").unwrap();
+    run.send_input("worker-1", "Mend it");
+    run.finishes("worker-1");
+    run.send_input("reviewer-1", "Look again");
+    run.reports("reviewer-1", RequestChanges, "Still wrong.");
+    run.held_on(HoldReason::ReviewLimit);
+}

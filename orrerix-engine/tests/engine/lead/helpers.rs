@@ -269,3 +269,22 @@ fn an_idle_helper_is_closed_by_idle_kill_and_reopened_by_input_and_the_lead_neve
     run.send_input("worker-1", "More");
     assert_eq!(run.launches(Worker)[1].session, "worker".parse().ok());
 }
+
+#[test]
+fn the_lead_is_told_when_a_helper_stops_for_an_answer_that_it_has_not_given() {
+    let mut run = delegating(json!({}));
+    run.calls("worker-1", message("I am starting on the handler.")).unwrap();
+    run.end_turn();
+    run.signals("worker-1", Signal::TurnEnded);
+    assert_has(&run.last_text(LEAD), "`worker-1` has stopped without a report");
+}
+
+#[test]
+fn input_that_a_helper_would_never_get_is_refused() {
+    let mut run = delegating(json!({}));
+    run.attempts(run.pane_of("worker-1"), "Bash", Intent::Command("sudo make".into()));
+    run.wait(Span::minutes(5));
+    run.reports("worker-1", Blocked, "It needs sudo.");
+    let input = json!({ "id": "worker-1", "text": "Mind the old API" });
+    assert_has(&run.refused("send_input", input), "until the person answers");
+}

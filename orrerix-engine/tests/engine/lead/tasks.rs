@@ -276,3 +276,51 @@ fn resuming_on_another_cli_replaces_the_lead_which_is_told_the_request_and_its_h
     assert_has(&run.last_text(LEAD), "`worker-1` is working");
     assert_eq!(run.told("worker-1").len(), 1);
 }
+
+#[test]
+fn the_first_message_is_the_task_and_answers_to_the_leads_questions_add_to_it() {
+    let mut run = asked(json!({}));
+    run.signal(LEAD, Signal::Said("Which login?".into())).unwrap();
+    run.end_turn();
+    run.prompt("The admin's");
+    run.spawn("worker");
+    assert_eq!(run.view().title, "Fix the login");
+    run.signal(LEAD, Signal::Compacted).unwrap();
+    assert_has(&run.last_text(LEAD), "Fix the login\n\nThe admin's");
+}
+
+#[test]
+fn a_text_that_was_queued_during_one_task_is_the_next_task() {
+    let mut run = delegating(json!({}));
+    run.finishes("worker-1");
+    run.say("Now the docs", When::NextTurn);
+    run.report(LEAD, Done, "Done.").unwrap();
+    run.signal(LEAD, Signal::Said("Anything else?".into())).unwrap();
+    run.end_turn();
+    assert_eq!(run.view().title, "Now the docs");
+}
+
+#[test]
+fn a_lead_gets_no_fresh_time_by_ending_a_task_and_going_on_unasked() {
+    let mut run = delegating(json!({ "time_bound": "5m" }));
+    run.wait(Span::minutes(4));
+    run.finishes("worker-1");
+    run.report(LEAD, Done, "Done.").unwrap();
+    run.send_input("worker-1", "More");
+    run.wait(Span::minutes(1));
+    run.held_on(HoldReason::TimeBound);
+}
+
+#[test]
+fn a_report_that_a_hold_has_kept_does_not_swallow_the_persons_answer() {
+    for outcome in [Done, Blocked] {
+        let mut run = open_with(describe(json!({}), Some("Fix the login")));
+        run.tool("message", json!({ "text": "Which database?" }));
+        run.report(LEAD, outcome, "I could not tell which.").unwrap();
+        run.end_turn();
+        run.say("Postgres", When::NextTurn);
+        assert_eq!(run.state(), RunState::Running);
+        assert_has(&run.last_text(LEAD), "Postgres");
+        assert_has(&run.last_text(LEAD), "set aside");
+    }
+}

@@ -131,3 +131,23 @@ fn resuming_repeats_no_finished_step_and_names_a_command_that_was_cut_short() {
     run.resume();
     assert_eq!((run.told("workflow-1/a").len(), run.told("workflow-1/b").len()), (1, 2));
 }
+
+#[test]
+fn what_a_failed_workflow_has_changed_is_kept_and_is_not_finished_work() {
+    let mut run = asked(json!({}));
+    run.tool("run_workflow", json!({ "steps": [{ "id": "fix", "agent": "edit", "task": "Fix" }] }));
+    run.edits("workflow-1/fix", "half.rs");
+    run.reports("workflow-1/fix", Blocked, "No key");
+    assert_eq!((run.view().work.stat.unwrap().files, run.view().finished_work()), (1, None));
+}
+
+#[test]
+fn a_reopened_lead_can_have_the_work_of_an_earlier_workflow_reviewed() {
+    let mut run = asked(json!({}));
+    run.tool("run_workflow", json!({ "steps": [{ "id": "fix", "agent": "edit", "task": "Fix" }] }));
+    run.finishes("workflow-1/fix");
+    run.control(Control::Stop).unwrap();
+    run.control(Control::FollowUp { task: "Review it".parse().unwrap() }).unwrap();
+    run.spawn("reviewer");
+    assert_has(run.last_told("reviewer-1"), "/repo-worktrees/inline");
+}
