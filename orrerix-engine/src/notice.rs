@@ -92,6 +92,12 @@ impl RunView {
         let left = left
             .filter(|task| task.status.is_unfinished())
             .map(|task| format!("{} ({})", task.title, task.status));
+        let unfinished = self.lead.as_ref().is_some_and(|lead| !lead.on_task)
+            && self.branch.is_some()
+            && self.work.stat.is_some_and(|stat| stat.files > 0)
+            && self.finished_work().is_none();
+        let unfinished = unfinished
+            .then(|| "no helper has seen these changes through, so `apply` leaves them".to_owned());
         let silent = |pane: &crate::PaneView| pane.cli.is_some() && pane.usage.is_none();
         let tokens = match self.usage {
             None if !self.panes.iter().any(silent) => "no tokens".to_owned(),
@@ -121,6 +127,7 @@ impl RunView {
                     .filter(|stat| stat.files > 0 || self.steps.is_empty())
                     .map(|stat| stat.to_string()),
             ),
+            ("Unfinished", unfinished),
             ("Checks", checks),
             ("Pull request", self.pull_request.clone()),
             (if led { "Lead" } else { "Worker" }, report),

@@ -38,6 +38,11 @@ pub(crate) fn title(task: &str) -> String {
     shorten(line, 72).replace(char::is_control, " ")
 }
 
+/// An optional argument of a tool. Models that must fill in every one send an empty one for none.
+pub(crate) fn given(word: Option<&str>) -> Option<&str> {
+    word.map(str::trim).filter(|word| !word.is_empty())
+}
+
 fn is_filler(word: &str) -> bool {
     ["a", "an", "and", "of", "the", "to"].iter().any(|filler| word.eq_ignore_ascii_case(filler))
 }

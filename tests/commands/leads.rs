@@ -95,6 +95,29 @@ fn the_work_of_several_workers_is_shown_applied_and_cleaned_branch_by_branch() {
 }
 
 #[test]
+fn work_is_applied_in_the_middle_of_a_task_and_again_when_it_has_been_undone() {
+    let rig = Rig::new();
+    let mut lead = started(&rig, "'Add a file'");
+    tool(&mut lead, "spawn_agent", json!({ "role": "worker", "task": "Add a file" }));
+    let mut worker = rig.agent("worker");
+    worker.work("touch new");
+    tool(&mut lead, "spawn_agent", json!({ "role": "reviewer", "task": "Review it" }));
+    lead.brief();
+    rig.agent("reviewer").answer("request-changes", "Nobody needs it.");
+    lead.brief();
+    let applied = rig.ok("apply");
+    assert_has(&applied, "asked for changes");
+    assert!(!applied.contains("orrerix clean"), "{applied}");
+
+    tool(&mut lead, "send_input", json!({ "id": "worker-1", "text": "Take it out" }));
+    worker.work("rm new");
+    assert_has(&lead.brief(), "It changes no file.");
+    assert_eq!(rig.sh("git diff --stat main orrerix/add-file"), "");
+    rig.ok("apply");
+    assert_eq!(rig.sh("git status --porcelain"), "");
+}
+
+#[test]
 fn json_has_the_remaining_work_and_resume_goes_on_with_checklist_and_worktree() {
     let rig = Rig::new();
     rig.configure("[defaults]\ncli = 'puppet'\n[agent]\nauto_continue = true", "");

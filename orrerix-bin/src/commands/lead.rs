@@ -60,7 +60,7 @@ pub(super) async fn resume(
         ..RunFilter::default()
     };
     let mut view = client.list(group).await?.pop().unwrap_or(named);
-    let (before, RunOptions { approval_mode, detach, .. }) = (view.id, options);
+    let (before, approval_mode, detach) = (view.id, options.approval_mode, options.detach);
     if view.state.has_ended() {
         view = control::send(context, &mut client, &view, Control::FollowUp { task: task.clone() })
             .await?;
@@ -76,6 +76,9 @@ pub(super) async fn resume(
         "Run {} goes on with the agents and limits of run {before}",
         view.id
     ));
+    if options != (RunOptions { approval_mode, detach, ..RunOptions::default() }) {
+        print::progress("Of your options, only --approval-mode and --detach apply to it.");
+    }
     let until = if detach == Some(true) { Until::Started } else { Until::Answered };
     follow::conclude(context, &follow::follow(context, client, view.id, until).await?)
 }

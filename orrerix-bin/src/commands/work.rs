@@ -3,7 +3,8 @@
 use std::io::{self, IsTerminal};
 
 use orrerix_engine::{
-    Control, ControlKind, DiffStat, Fact, FileChange, RestoreTo, RunKind, RunView, TreeId,
+    Control, ControlKind, DiffStat, Fact, FileChange, ReportOutcome, RestoreTo, RunKind, RunView,
+    TreeId,
 };
 use serde::Serialize;
 
@@ -124,7 +125,13 @@ pub(super) async fn apply(context: &Context, run: Changed, branch: Branch) -> Re
             .iter()
             .for_each(|file| print::result(format_args!("  {:9}{}", file.kind, file.path)));
     }
-    story::suggest(&[("orrerix clean".to_owned(), "remove the run's worktree".to_owned())]);
+    let review = view.review.as_ref().filter(|review| review.tree.as_ref() == view.finished_work());
+    if review.is_some_and(|review| review.outcome == ReportOutcome::RequestChanges) {
+        print::result("Its last review asked for changes, which have not been made.");
+    }
+    if view.state.has_ended() {
+        story::suggest(&[("orrerix clean".to_owned(), "remove the run's worktree".to_owned())]);
+    }
     Ok(Exit::Success)
 }
 

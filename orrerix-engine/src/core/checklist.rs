@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Core, Cx};
 use crate::id::TextId;
-use crate::text::{head, list, quote, title};
+use crate::text::{given, head, list, quote, title};
 use crate::{ChecklistView, Fact, TaskDraft, TaskStatus, TaskView, WriteTasks};
 
 const ITEMS: usize = 1_000;
@@ -125,11 +125,6 @@ impl Checklist {
             }
         }
     }
-}
-
-/// Models that must fill in every argument send an empty one for none.
-fn given(id: Option<&str>) -> Option<&str> {
-    id.map(str::trim).filter(|id| !id.is_empty())
 }
 
 fn short(what: &str, text: &str) -> Result<String, String> {

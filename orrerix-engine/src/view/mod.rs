@@ -343,7 +343,8 @@ impl RunView {
     }
 
     /// The content that was approved or done, which is what can be applied. Of a lead's helpers,
-    /// that is work which has been reported, has passed the checks and has not changed since.
+    /// that is work which has been reported or approved, has passed the checks and has not changed
+    /// since.
     pub fn finished_work(&self) -> Option<&TreeId> {
         let finished = match self.kind {
             RunKind::Describe => self.work.commit.is_some(),

@@ -1,18 +1,16 @@
-//! The lead's own pane: its signals and reports, its mail, and what it is told of holds.
+//! The lead's own pane: what is heard from it, and the mail that goes to it.
 
+use super::Lead;
 use super::mail::{Haste, Moment, Sender};
 use super::rest::{ends_in_question, says_continue};
-use super::{Held, Lead};
-use crate::core::{Cx, Life, Pace, Said, Trouble, TurnEnd};
+use crate::core::{Cx, Said, Trouble, TurnEnd};
 use crate::text::{head, quote};
-use crate::{Attendance, Fact, HoldReason, PaneId, ReportOutcome, RunState, Signal, Span};
+use crate::{Attendance, Fact, HoldReason, PaneId, ReportOutcome, RunState, Signal};
 
 /// How much of what a lead or its person says the journal keeps, in characters.
 const SPEECH: usize = 100_000;
-/// How long an idle lead stays open while no frontend shows it.
-const ALONE: Span = Span::seconds(5);
 
-pub(super) fn speech(text: &str) -> String {
+fn speech(text: &str) -> String {
     head(text, SPEECH).unwrap_or(text).to_owned()
 }
 
@@ -103,7 +101,7 @@ impl Lead {
     }
 
     /// The lead has something new to go on.
-    fn stir(&mut self) {
+    pub(super) fn stir(&mut self) {
         let sitting = &mut self.sitting;
         (sitting.question, sitting.stopped, sitting.reminded) = (None, None, false);
     }
@@ -158,47 +156,6 @@ impl Lead {
         }
     }
 
-    /// Holds the run over something that the lead knows of already.
-    pub(super) fn hold_for_lead(&mut self, cx: &mut Cx<'_>, trouble: Trouble, soft: bool) {
-        cx.hold(trouble);
-        self.claim_hold(cx, soft);
-    }
-
-    /// Notes that the lead has just held the run.
-    pub(super) fn claim_hold(&mut self, cx: &Cx<'_>, soft: bool) {
-        let held = |notice| Held { notice, soft, cut_off: self.sitting.was_in_turn };
-        self.sitting.held = cx.run.hold.as_ref().map(|hold| held(hold.notice));
-    }
-
-    /// Tells the lead of a hold that it has not caused, unless the person wants all to stand still.
-    pub(super) fn tell_of_hold(&mut self, cx: &mut Cx<'_>, pane: PaneId) {
-        let Some(hold) = &cx.run.hold else { return };
-        if self.sitting.held.as_ref().is_some_and(|held| held.notice == hold.notice) {
-            return;
-        }
-        let text = format!(
-            "The run is held ({}), and the person has been told. {}\n\nYou cannot open or prompt \
-             helpers until they resume it. End your turn; you are told when they have.",
-            hold.trouble.reason, hold.trouble.detail
-        );
-        let tells = hold.trouble.reason != HoldReason::Paused && cx.life(pane).is_open();
-        let cut_off =
-            self.sitting.was_in_turn || self.sitting.held.as_ref().is_some_and(|it| it.cut_off);
-        self.sitting.held = Some(Held { notice: hold.notice, soft: false, cut_off });
-        if tells && self.sitting.on_task {
-            cx.deliver(pane, text);
-        }
-    }
-
-    pub(super) fn after_hold(&mut self, cx: &mut Cx<'_>, held: &Held) {
-        self.stir();
-        if self.sitting.on_task || held.cut_off {
-            let text = "The run was held, and has been resumed. Go on from where you were. Helpers \
-                that were at work go on by themselves, and report to you.";
-            self.sitting.mail.post(cx.core, Sender::Nudge, Haste::Wake, text);
-        }
-    }
-
     /// Opens the lead if it is closed, and gives it the letters that are due.
     pub(super) fn send_mail(&mut self, cx: &mut Cx<'_>, pane: PaneId) {
         let opening = cx.can_open(pane);
@@ -232,61 +189,6 @@ impl Lead {
                 _ if letter.haste == Haste::Aside => {}
                 _ => self.stir(),
             }
-        }
-    }
-
-    /// Tells the core whether anything moves besides what waits on a person.
-    pub(super) fn set_pace(&mut self, cx: &mut Cx<'_>, pane: PaneId) {
-        let (mut pace, mut wake) = (Pace::Single, None::<Span>);
-        for (own, due) in self.helpers.iter().map(|helper| helper.pace(cx)) {
-            (pace, wake) = (pace.max(own), wake.into_iter().chain(due).min());
-        }
-        let mut panes = cx.core.busy_panes_of(cx.run.id);
-        let hosts_work = cx.run.jobs.values().any(Option::is_none)
-            || panes.any(|it| {
-                it.agent().is_none() && it.life.is_open() || matches!(it.life, Life::Closing(_))
-            });
-        drop(panes);
-        self.sitting.moving = pace == Pace::Moving || hosts_work;
-        // One that gives no signals is taken to be waiting for its helpers, if it has any.
-        let works = !is_at_rest(cx, pane)
-            && (gives_signals(cx, pane) || !self.has_helpers_at_work())
-            && cx.core.panes.get(pane).is_some_and(|pane| !cx.run.waits_on_person(pane));
-        (cx.run.pace, cx.run.wake) =
-            (if works || self.sitting.moving { Pace::Moving } else { pace }, wake);
-    }
-
-    /// Whether a task stands still because of Plan mode, with no proposal that would end that.
-    pub(super) fn waits_on_plan_mode(&self, cx: &Cx<'_>, pane: PaneId) -> bool {
-        let rests =
-            is_at_rest(cx, pane) || (!gives_signals(cx, pane) && self.has_helpers_at_work());
-        self.sitting.on_task
-            && rests
-            && !self.sitting.moving
-            && !self.plan.is_pending()
-            && cx.run.hold.is_none()
-    }
-
-    /// Whether nothing would be lost, and nobody left waiting, if the run ended now.
-    pub(super) fn is_at_leisure(&self, cx: &Cx<'_>) -> bool {
-        !self.sitting.on_task
-            && !cx.run.is_halted()
-            && cx.run.requests.is_empty()
-            && !self.sitting.mail.wakes()
-            && !self.plan.is_pending()
-    }
-
-    /// No hidden agent is left running.
-    pub(super) fn close_if_alone(&mut self, cx: &mut Cx<'_>, pane: PaneId) {
-        if cx.core.ledger.shown || !self.is_at_leisure(cx) || !is_at_rest(cx, pane) {
-            self.sitting.alone_since = None;
-            return;
-        }
-        let end = *self.sitting.alone_since.get_or_insert(cx.now) + ALONE;
-        if end <= cx.now {
-            cx.end_quietly();
-        } else {
-            cx.run.wake_at = Some(end);
         }
     }
 }

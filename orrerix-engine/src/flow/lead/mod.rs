@@ -17,7 +17,9 @@ mod controls;
 mod describe;
 mod desk;
 mod helper;
+mod holds;
 mod mail;
+mod pace;
 mod plan;
 mod rest;
 mod spawn;
@@ -31,6 +33,7 @@ use serde::{Deserialize, Serialize};
 use self::attend::gives_signals;
 use self::desk::Desk;
 use self::helper::Helper;
+use self::holds::Held;
 use self::mail::Mail;
 use self::plan::Plan;
 use self::rest::Continuing;
@@ -40,8 +43,8 @@ use crate::core::{Core, Cx, Trouble};
 use crate::id::TextId;
 use crate::{
     AgentSpec, Attendance, AutoContinue, Control, DescribeSpec, Fact, HoldReason, JobId, Note,
-    NoticeId, PaneId, PlanMode, Recipe, Refusal, Role, Rounds, RunState, RunView, SessionId,
-    Signal, Timestamp, ToolCall, ToolReply, Workspace,
+    PaneId, PlanMode, Recipe, Refusal, Role, Rounds, RunState, RunView, SessionId, Signal,
+    Timestamp, ToolCall, ToolReply, Workspace,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,16 +104,6 @@ struct Sitting {
     culprit: Option<String>,
     /// Since when nobody has shown the idle lead.
     alone_since: Option<Timestamp>,
-}
-
-/// The stored hold that the run was last seen in.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-struct Held {
-    notice: NoticeId,
-    /// Whether it is over once the person types to the lead.
-    soft: bool,
-    /// Whether it came in the middle of the lead's turn.
-    cut_off: bool,
 }
 
 impl Lead {

@@ -159,7 +159,10 @@ impl Lead {
             None => format!("{opening} Propose a better one."),
         };
         let haste = if waits { Haste::Aside } else { Haste::Wake };
-        self.sitting.mail.post(cx.core, Sender::PlanMode, haste, &letter);
+        // The next letter about Plan mode must not replace the person's own words.
+        let from =
+            why.map_or(Sender::PlanMode, |_| Sender::Person { continues: false, words: None });
+        self.sitting.mail.post(cx.core, from, haste, &letter);
     }
 
     pub(super) fn switch_plan_mode(&mut self, cx: &mut Cx<'_>, mode: PlanMode) {

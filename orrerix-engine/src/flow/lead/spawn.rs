@@ -7,7 +7,7 @@ use crate::core::{Core, Cx};
 use crate::flow::casting::Casting;
 use crate::flow::workflow::Scheduler;
 use crate::id::TextId;
-use crate::text::{list, slug, title};
+use crate::text::{given, list, slug, title};
 use crate::{HelperStatus, MAX_TEXT, Role, RunWorkflow, SpawnAgent, ToolReply};
 
 /// How many helpers are remembered, and how many of them may be workflows. The oldest that have
@@ -36,11 +36,6 @@ struct Place {
     within: Option<Option<u32>>,
     branch: Option<String>,
     base: Option<String>,
-}
-
-/// Models that must fill in every argument send an empty one for none.
-fn given(word: Option<String>) -> Option<String> {
-    word.map(|word| word.trim().to_owned()).filter(|word| !word.is_empty())
 }
 
 pub(super) fn check_text(name: &str, text: &str) -> Result<(), String> {
@@ -156,9 +151,9 @@ impl Lead {
     fn vet(&self, core: &Core, request: SpawnAgent) -> Result<Vetted, String> {
         let SpawnAgent { role, profile, task, branch, base, work_item_id, within } = request;
         let of_role = |name: &str| self.roles.iter().find(|it| it.role.as_str() == name);
-        let (name, casting) = match (given(role), given(profile)) {
-            (Some(name), None) => (name.clone(), of_role(&name)),
-            (None, Some(name)) => (name.clone(), self.repertoire.profiles.get(&name)),
+        let (name, casting) = match (given(role.as_deref()), given(profile.as_deref())) {
+            (Some(name), None) => (name.to_owned(), of_role(name)),
+            (None, Some(name)) => (name.to_owned(), self.repertoire.profiles.get(name)),
             _ => return Err("give either `role` or `profile`".to_owned()),
         };
         let casting = casting.cloned().ok_or_else(|| {
@@ -169,21 +164,20 @@ impl Lead {
             )
         })?;
         check_text("task", &task)?;
-        let base = given(base);
+        let [branch, base] = [branch, base].map(|word| given(word.as_deref()).map(str::to_owned));
         if base.as_ref().is_some_and(|base| {
             base.len() > 256 || base.starts_with('-') || base.contains(char::is_control)
         }) {
             return Err("`base` must be the name of a branch, a tag or a commit".to_owned());
         }
-        let place =
-            Place { within: self.within(within, casting.role)?, branch: given(branch), base };
+        let place = Place { within: self.within(within, casting.role)?, branch, base };
         Ok(Vetted { name, item: core.link(work_item_id.as_deref())?, casting, task, place })
     }
 
     /// The desk of the helper that `in` names.
     fn within(&self, id: Option<String>, rights: Role) -> Result<Option<Option<u32>>, String> {
-        let Some(id) = given(id) else { return Ok(None) };
-        match self.helpers[self.find(&id)?].desk {
+        let Some(id) = given(id.as_deref()) else { return Ok(None) };
+        match self.helpers[self.find(id)?].desk {
             None if rights == Role::Worker => Err(format!(
                 "`{id}` is in the person's own checkout, where nothing is changed; leave `in` out"
             )),

@@ -220,3 +220,14 @@ fn a_helper_that_fails_in_a_later_task_does_not_block_the_item_that_it_completed
     run.reports(&id, Blocked, "No key");
     assert_eq!(run.item_statuses(), ["completed"]);
 }
+
+#[test]
+fn a_fanout_links_each_helper_to_its_own_item_and_an_unknown_one_opens_none() {
+    let mut run = asked(json!({}));
+    run.write_tasks(&["pending", "pending"]);
+    let agents = |ids: [&str; 2]| json!({ "agents": ids.map(|id| json!({ "role": "worker", "task": "Work", "work_item_id": id })) });
+    assert_has(&run.refused("fanout", agents(["t1", "t9"])), "its ids are: t1, t2");
+    run.tool("fanout", agents(["t1", "t2"]));
+    run.finishes("worker-2");
+    assert_eq!(run.item_statuses(), ["pending", "completed"]);
+}

@@ -293,6 +293,7 @@ fn checks_that_passed_on_earlier_work_are_not_claimed_for_later_work() {
     run.reports("worker-1", Blocked, "No key");
     run.done("Done.");
     assert_has(&run.view().needs_you[0].body, "`make test` not run");
+    assert_has(&run.view().needs_you[0].body, "Unfinished: ");
 }
 
 #[test]
@@ -318,6 +319,7 @@ fn work_that_is_undone_is_undone_on_its_branch_too() {
     run.reports("worker-1", Done, "Removed.");
     let work = run.files_in(1).tree();
     assert_eq!(run.files_in(1).branch(), Some(&work));
+    assert_eq!(run.view().finished_work(), Some(&work));
 }
 
 #[test]
@@ -373,4 +375,16 @@ fn a_lead_gets_no_fresh_rounds_by_ending_a_task_and_going_on_unasked() {
     run.send_input("reviewer-1", "Look again");
     run.reports("reviewer-1", RequestChanges, "Still wrong.");
     run.held_on(HoldReason::ReviewLimit);
+}
+
+#[test]
+fn one_reviewers_approval_does_not_hide_anothers_findings_on_the_same_work() {
+    let mut run = reviewing(json!({}));
+    run.spawn("reviewer");
+    run.reports("reviewer-1", RequestChanges, "It leaks the key.");
+    run.reports("reviewer-2", Approved, "The style is fine.");
+    assert_eq!(run.view().review.unwrap().summary, "It leaks the key.");
+    run.send_input("reviewer-1", "That key is public");
+    run.reports("reviewer-1", Approved, "So it is.");
+    assert_eq!(run.view().review.unwrap().outcome, Approved);
 }

@@ -288,3 +288,12 @@ fn input_that_a_helper_would_never_get_is_refused() {
     let input = json!({ "id": "worker-1", "text": "Mind the old API" });
     assert_has(&run.refused("send_input", input), "until the person answers");
 }
+
+#[test]
+fn a_helper_that_the_lead_closes_stops_without_waking_it() {
+    let mut run = asked(json!({}));
+    run.tool("fanout", json!({ "agents": [worker(), worker()] }));
+    run.tool("close_agent", json!({ "id": "worker-1" }));
+    run.end_turn();
+    assert_eq!((run.is_live("worker-1"), run.letters()), (false, 0));
+}

@@ -311,3 +311,13 @@ fn a_headless_lead_that_stops_without_a_proposal_is_reminded_of_it() {
     run.end_turn();
     run.held_on(HoldReason::NoReport);
 }
+
+#[test]
+fn an_objection_reaches_the_lead_although_plan_mode_is_left_before_its_turn_ends() {
+    let mut run = asked(json!({ "approval_mode": "plan" }));
+    run.tool("propose_plan", json!({ "plan": PLAN }));
+    run.control(Control::Reject { request: None, why: "Only the name.".parse().ok() }).unwrap();
+    run.plan_mode(PlanMode::Exit);
+    run.end_turn();
+    assert_has(&run.last_text(LEAD), "Only the name.");
+}
