@@ -149,7 +149,8 @@ fn a_message_that_the_lead_leaves_unanswered_does_not_become_a_silent_wait() {
 
 #[test]
 fn a_helpers_death_block_silence_or_missing_report_wakes_the_lead_and_holds_nothing() {
-    let troubles: [(fn(&mut Run), &str); 4] = [
+    type Trouble = fn(&mut Run);
+    let troubles: [(Trouble, &str); 4] = [
         (
             |run| {
                 run.signals("worker-1", Signal::Exited(Exit { code: Some(9), tail: "Oops".into() }))

@@ -179,7 +179,7 @@ impl Run {
     }
 
     fn attempts(&mut self, pane: PaneId, tool: &str, intent: Intent) -> Reply {
-        let launches = self.actions().filter_map(|action| match action {
+        let launch = self.actions().rev().find_map(|action| match action {
             orrerix_engine::Action::Open(launch) if launch.pane == pane => Some(launch),
             _ => None,
         });
@@ -187,7 +187,7 @@ impl Run {
             tool: tool.to_owned(),
             intent,
             digest: String::new(),
-            cwd: launches.last().unwrap().workspace.dir.clone(),
+            cwd: launch.unwrap().workspace.dir.clone(),
             home: Some("/home/me".into()),
             scratch: Vec::new(),
             patience: Span::minutes(5),
