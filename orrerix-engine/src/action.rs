@@ -23,8 +23,9 @@ pub enum Action {
     Interrupt(PaneId),
     /// End every process of the pane.
     Close(PaneId),
-    /// End a process that an earlier host left behind, with all that it started.
-    Reap(Process),
+    /// End a process that an earlier host left behind, with all that it started, and answer with
+    /// [`Event::ErrandDone`](crate::Event::ErrandDone). It must be gone before later actions.
+    Reap(ErrandId, Process),
     /// Answer the attempt that was left [`Pending`](crate::Reply::Pending).
     Rule(RunId, RequestId, Verdict),
     /// Do a job on a workspace, and answer with [`Event::Worked`](crate::Event::Worked).

@@ -30,13 +30,16 @@ pub enum Event {
     Attempt(PaneId, Box<Attempt>),
     /// A job on a workspace has finished.
     Worked(RunId, JobId, Box<JobResult>),
-    /// A document has been written, or a notice announced.
+    /// A document has been written, a notice announced, or a leftover process ended.
     ErrandDone(ErrandId),
     /// A frontend began to show the group's panes, or the last one ceased to. An ended run's
     /// panes stay open only while they are shown.
     Shown(bool),
     /// The host has started anew, and whatever was under way is gone.
     Restarted,
+    /// The host's clock has jumped from this reading to the present one: the machine has slept, or
+    /// the clock has been set. That time counts against no limit. A jump back needs no telling.
+    ClockJumped(Timestamp),
     /// Time has passed. Send it at [`Group::deadline`](crate::Group::deadline); more do no harm.
     Tick,
 }

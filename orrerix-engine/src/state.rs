@@ -110,6 +110,9 @@ words! {
         Interrupted = "interrupted",
         /// Plan mode keeps the work from going on, and no lead is there to propose a plan.
         PlanMode = "plan-mode",
+        /// The store takes nothing, so nothing can happen. Only a driver shows this, and it goes on
+        /// by itself once the store does.
+        Storage = "storage",
     }
 }
 

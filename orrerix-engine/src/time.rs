@@ -33,6 +33,11 @@ impl Timestamp {
     pub fn since(self, earlier: Self) -> Span {
         Span(self.0.saturating_sub(earlier.0))
     }
+
+    /// Keeps its distance from the present while the clock jumps `from` one reading `to` another.
+    pub(crate) fn follow(&mut self, (from, to): (Self, Self)) {
+        self.0 = self.0.saturating_add(to.0).saturating_sub(from.0);
+    }
 }
 
 impl Add<Span> for Timestamp {
@@ -187,6 +192,10 @@ impl Stopwatch {
         if running != self.since.is_some() {
             *self = Self { banked: self.read(now), since: running.then_some(now) };
         }
+    }
+
+    pub(crate) fn follow(&mut self, jump: (Timestamp, Timestamp)) {
+        self.since.iter_mut().for_each(|since| since.follow(jump));
     }
 
     /// When it will read `more` past `mark`, unless it is stopped.

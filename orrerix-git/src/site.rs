@@ -60,6 +60,8 @@ impl<'a> Site<'a> {
 
     pub(crate) fn keep(&self, tree: &TreeId) -> Result<()> {
         let name = format!("{}{tree}", snapshot_refs(self.id));
+        // Only a job, which has the workspace to itself, writes these refs. So it was killed here.
+        files::remove_all(&self.repo.at.common.join(format!("{name}.lock")))?;
         let by_gix = || {
             let id = gix::ObjectId::from_hex(tree.as_str().as_bytes()).ok()?;
             self.repo.native()?.reference(name.as_str(), id, PreviousValue::Any, "").ok()

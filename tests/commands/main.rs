@@ -16,5 +16,6 @@ mod protocol;
 mod recovery;
 mod runs;
 mod support;
+mod survival;
 mod ui;
 mod workflows;

@@ -79,13 +79,14 @@ pub(super) async fn wait(context: &Context, run: Read) -> Result {
     let mut client = Client::connect(&context.home).await?;
     let run = pick::to_read(context, &mut client, run).await?.id;
     let mut feed = Feed::open(&context.home, client, run).await?;
-    let mut caught_up = false;
+    let mut latest = None;
     loop {
         let update = feed.next().await?;
-        update.entries.iter().filter(|_| caught_up).for_each(story::progress);
-        caught_up |= update.view.is_some();
-        if let Some(view) = update.view.filter(RunView::is_at_rest) {
-            return conclude(context, &view);
+        update.entries.iter().filter(|_| latest.is_some()).for_each(story::progress);
+        story::outage(latest.as_ref(), update.view.as_ref());
+        latest = update.view.or(latest);
+        if let Some(view) = latest.as_ref().filter(|view| view.is_at_rest()) {
+            return conclude(context, view);
         }
     }
 }
@@ -149,6 +150,7 @@ pub(crate) async fn follow(
                     continue;
                 };
                 update.entries.iter().for_each(story::progress);
+                story::outage(latest.as_ref(), update.view.as_ref());
                 latest = update.view;
             }
             _ = interrupts.recv() => {

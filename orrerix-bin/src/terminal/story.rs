@@ -45,6 +45,16 @@ pub(crate) fn progress(entry: &Entry) {
     print::styled_progress(&[(DIM, &print::local(entry.at, "%H:%M:%S  ")), (style, &line)]);
 }
 
+/// Prints that a run has begun to wait for the store, of which its journal can say nothing.
+pub(crate) fn outage(before: Option<&RunView>, now: Option<&RunView>) {
+    fn of(view: Option<&RunView>) -> Option<&HoldView> {
+        view?.hold.as_ref().filter(|hold| hold.reason == HoldReason::Storage)
+    }
+    if let (None, Some(hold)) = (of(before), of(now)) {
+        print::styled_progress(&[(WAITING, &hold.detail)]);
+    }
+}
+
 pub(crate) fn indented(text: &str, width: usize) -> String {
     let lines = text.trim_end().lines().enumerate().map(|(at, line)| {
         if at == 0 || line.is_empty() { line.to_owned() } else { format!("{:width$}{line}", "") }
@@ -252,6 +262,7 @@ fn after_hold(view: &RunView, hold: &HoldView) -> Vec<(String, String)> {
             ("resume", "", "send the findings to the worker, with fresh rounds"),
             ("diff", "", "read the work"),
         ],
+        HoldReason::Storage => return spelled_out(view, vec![("wait", "", "follow it")]),
         HoldReason::PlanMode => vec![("plan", " exit", "turn Plan mode off, and go on")],
         HoldReason::Blocked | HoldReason::Message | HoldReason::NoReport if view.lead.is_some() => {
             vec![("say", " \"…\"", "answer the lead, and go on"), resume]

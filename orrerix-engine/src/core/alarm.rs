@@ -1,6 +1,6 @@
 //! A run's many timers, as one next deadline. None is stored: each follows from the state.
 
-use super::{Core, Cx, Occupant, Pane, Run, Trouble};
+use super::{Core, Cx, Occupant, Pane, Request, Run, Trouble};
 use crate::{HoldReason, PaneId, PaneRole, RequestId, Span, Timestamp};
 
 /// How long the agent that holds the turn may give no sign of life.
@@ -62,6 +62,28 @@ impl Run {
 }
 
 impl Cx<'_> {
+    /// The clock has jumped from this reading to the present one, and no time has passed. Only the
+    /// moment that a provider has named for a reset stays where it is.
+    pub(crate) fn follow_clock(&mut self, from: Timestamp) {
+        let jump = (from, self.now);
+        let run = &mut *self.run;
+        run.changed = self.now;
+        run.clock.follow(jump);
+        run.requests.iter_mut().filter_map(Request::patience_mut).for_each(|at| at.follow(jump));
+        if self.now < from {
+            let guessed = run.hold.iter_mut().filter(|hold| hold.trouble.resets_at.is_none());
+            let guessed = guessed.filter_map(|hold| hold.trouble.lifts_at.as_mut());
+            guessed.chain(&mut self.core.ledger.spawns).for_each(|at| at.follow(jump));
+        }
+        self.each_busy_pane(|cx, id| {
+            let Some(pane) = cx.core.pane_mut(id) else { return };
+            pane.active.follow(jump);
+            if let Occupant::Command(_, Some(execution)) = &mut pane.occupant {
+                execution.deadline.iter_mut().for_each(|(at, _)| at.follow(jump));
+            }
+        });
+    }
+
     pub(crate) fn ring(&mut self, alarm: Alarm) {
         let role = |cx: &Self, pane| cx.role(pane).map_or("agent", PaneRole::as_str);
         match alarm {

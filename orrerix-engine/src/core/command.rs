@@ -28,7 +28,7 @@ pub(crate) type Ran = Result<Option<TextId>, Failure>;
 pub(crate) struct Execution {
     line: CommandLine,
     /// When it is ended if it still runs.
-    deadline: Option<(Timestamp, TimeLimit)>,
+    pub(super) deadline: Option<(Timestamp, TimeLimit)>,
     timed_out: bool,
     result: Option<Ran>,
 }

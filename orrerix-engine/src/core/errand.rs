@@ -4,13 +4,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{Core, Cx};
 use crate::id::TextId;
-use crate::{Action, Document, ErrandId, Notice, NoticeId, RunId};
+use crate::{Action, Document, ErrandId, Notice, NoticeId, Process, RunId};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Errand {
     Write { run: RunId, name: String, parts: Vec<TextId> },
     Announce(NoticeId),
+    Reap(Process),
 }
 
 impl Core {
@@ -23,6 +24,7 @@ impl Core {
                 };
                 Action::Write(id, Document { run: *run, name: name.clone(), text })
             }
+            Errand::Reap(process) => Action::Reap(id, *process),
             Errand::Announce(notice) => {
                 Action::Announce(id, Box::new(self.notices.get(*notice)?.clone()))
             }
@@ -43,7 +45,7 @@ impl Core {
 }
 
 impl Cx<'_> {
-    fn send_errand(&mut self, errand: Errand) {
+    pub(super) fn send_errand(&mut self, errand: Errand) {
         let id = ErrandId(self.core.serial());
         self.core.errands.insert(id, errand);
         self.out.actions.extend(self.core.errand_action(id));

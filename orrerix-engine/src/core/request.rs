@@ -86,6 +86,13 @@ impl Request {
         !matches!(self.subject, Subject::Gate(_, Some(_)))
     }
 
+    pub(super) fn patience_mut(&mut self) -> Option<&mut Timestamp> {
+        match &mut self.subject {
+            Subject::Gate(..) => None,
+            Subject::Tool(_, until) => until.as_mut(),
+        }
+    }
+
     pub(super) fn patience(&self) -> Option<Timestamp> {
         match self.subject {
             Subject::Gate(..) => None,

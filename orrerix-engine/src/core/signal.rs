@@ -1,13 +1,14 @@
 //! What the agent adapter's signals mean for a pane and its turn.
 
 use super::pane::{Agent, Dialog};
-use super::{Cause, Cx, Life, Occupant, Trouble};
+use super::{Cause, Cx, Errand, Life, Occupant, Trouble};
 use crate::text::{quote, quote_end};
 use crate::{
     Exit, Fact, HoldReason, NoticeId, OnLimit, PaneId, PaneRole, Signal, Span, Timestamp, roles,
 };
 
-/// How long to wait at a usage limit that names no reset, or one that has passed.
+/// How long to wait at a usage limit that names no reset or one that has passed, and for a
+/// provider that is down.
 const BLIND_WAIT: Span = Span::minutes(15);
 /// Providers round the time of a reset, and a request that comes early is refused again.
 const RESET_MARGIN: Span = Span::seconds(5);
@@ -104,9 +105,11 @@ impl Cx<'_> {
             }
             Signal::Faltered(words) => {
                 let detail = format!("The {role}'s CLI gave up: {}", quote(&words));
+                let trouble = Trouble::new(HoldReason::AgentError, detail).caused(Cause::Passing);
+                let waits = self.run.bounds.on_limit == OnLimit::Wait;
                 self.trouble(
                     pane,
-                    Trouble::new(HoldReason::AgentError, detail).caused(Cause::Passing),
+                    Trouble { lifts_at: waits.then(|| self.now + BLIND_WAIT), ..trouble },
                 );
             }
             Signal::CallsEnded => agent.calls.clear(),
@@ -205,7 +208,7 @@ impl Cx<'_> {
                 }
                 Occupant::Command(_, execution) => drop(execution.take_if(|it| !it.is_over())),
             }
-            cx.out.actions.extend(process.map(crate::Action::Reap));
+            process.into_iter().for_each(|process| cx.send_errand(Errand::Reap(process)));
             cx.stall(id);
             cx.brief_again(id);
         });

@@ -16,7 +16,7 @@ impl RunLoop {
         // Nothing may be saved or resumed while an old agent still writes in its workspace.
         let mut reaping = JoinSet::new();
         for (_, action) in &actions {
-            if let Action::Reap(process) = *action {
+            if let Action::Reap(_, process) = *action {
                 let agents = Arc::clone(&self.ports.agents);
                 reaping.spawn(async move { agents.reap(process).await });
             }
@@ -35,7 +35,9 @@ impl RunLoop {
                 Action::Withdraw(pane) => agents.withdraw(pane),
                 Action::Interrupt(pane) => agents.interrupt(pane),
                 Action::Close(pane) => agents.close(pane),
-                Action::Reap(_) => {}
+                Action::Reap(errand, _) => {
+                    self.backlog.push(Envelope::new(id, Event::ErrandDone(errand)))
+                }
                 Action::Rule(run, request, verdict) => {
                     if let Some(responder) = active.awaiting_verdict.remove(&(run, request)) {
                         let _ = responder.send(Ok(Reply::Verdict(verdict)));

@@ -20,6 +20,7 @@ pub struct Driver {
     sender: mpsc::UnboundedSender<Message>,
     pub(super) ports: Ports,
     idle: watch::Receiver<bool>,
+    outage: watch::Receiver<Option<String>>,
 }
 
 /// Says, for as long as it lives, that a frontend shows a group's panes.
@@ -37,10 +38,12 @@ impl Driver {
         let unsettled = ports.store.unsettled().await?;
         let (sender, inbox) = mpsc::unbounded_channel();
         let (says_idle, idle) = watch::channel(unsettled.is_empty());
+        let (says_outage, outage) = watch::channel(None);
         tokio::spawn(
-            RunLoop::new(ports.clone(), sender.downgrade(), says_idle, unsettled).run(inbox),
+            RunLoop::new(ports.clone(), sender.downgrade(), says_idle, says_outage, unsettled)
+                .run(inbox),
         );
-        Ok(Self { sender, ports, idle })
+        Ok(Self { sender, ports, idle, outage })
     }
 
     async fn ask<T>(
@@ -144,11 +147,16 @@ impl Driver {
     /// # Errors
     /// If there is no such run, or it cannot be read.
     pub async fn view(&self, run: RunId) -> Result<RunView, Error> {
-        if let Some(view) = self.ask(|to| Message::View(run, to)).await? {
-            return Ok(view);
-        }
-        let group = super::load(self.ports.store.as_ref(), run.group).await?;
-        Ok(group.view(run, self.ports.clock.now()).ok_or(Refusal::UnknownRun(run))?)
+        let (known, now) = (self.ask(|to| Message::View(run, to)).await?, self.ports.clock.now());
+        let mut view = match known {
+            Some(view) => view,
+            None => {
+                let group = super::load(self.ports.store.as_ref(), run.group).await?;
+                group.view(run, now).ok_or(Refusal::UnknownRun(run))?
+            }
+        };
+        self.outage.borrow().iter().for_each(|detail| super::outage::show(&mut view, detail, now));
+        Ok(view)
     }
 
     /// The runs that pass a filter, newest first. One that cannot be read hides no other.

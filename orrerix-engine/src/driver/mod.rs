@@ -5,7 +5,8 @@
 //!
 //! It commits, and then acts: what the events of one batch have changed goes to the [`Store`] in
 //! one transaction, before any reply or effect. If that fails, the groups are loaded again and
-//! whoever asked is told. What an adapter has signalled is kept, and tried again every second.
+//! whoever asked is told. What an adapter has signalled is kept, and tried again every second;
+//! meanwhile working runs show as held on `storage`.
 //!
 //! Here the ports are the `testing` feature's, and the code plays the agent. The crates
 //! `orrerix-pty`, `orrerix-git` and `orrerix-store` have real ones.
@@ -36,6 +37,7 @@ mod effects;
 mod follow;
 mod handle;
 mod link;
+mod outage;
 mod ports;
 mod run_loop;
 

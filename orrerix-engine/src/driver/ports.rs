@@ -216,7 +216,8 @@ impl<F: Fn(&Entry) + Send + Sync> Observer for F {
     }
 }
 
-/// The time of day.
+/// The time of day. Where it moves by more than tokio's timer does, the driver takes it to have
+/// jumped, as it does when the machine sleeps, and counts that time against no limit.
 pub trait Clock: Send + Sync {
     /// The present moment.
     fn now(&self) -> Timestamp;

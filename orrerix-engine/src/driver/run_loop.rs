@@ -12,13 +12,18 @@ use super::follow::Listener;
 use super::{Caller, Changes, Commit, Error, Ports};
 use crate::{
     Action, Document, Entry, ErrandId, Event, Group, GroupId, GroupSpec, JobId, RecordKey, Reply,
-    RequestId, RunId, RunView, WorkspaceId,
+    RequestId, RunId, RunView, Span, Timestamp, WorkspaceId,
 };
 
 /// How many messages may share one commit.
 const BATCH: usize = 1_024;
 /// How long to wait before the store is tried again with what it failed to take.
 const RETRY: Duration = Duration::from_secs(1);
+
+/// By how much the time of day may differ from the time that has passed before it has jumped.
+const JUMP: Span = Span::seconds(2);
+/// The timer stands while the machine sleeps, so a moment in the day is not left to it for longer.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 pub(super) type Responder = oneshot::Sender<Result<Reply, Error>>;
 
@@ -72,19 +77,24 @@ struct Batch {
     actions: Vec<(GroupId, Action)>,
     replies: Vec<(GroupId, Responder, Result<Reply, Error>)>,
     unawaited: Vec<Envelope>,
+    /// Whether a clock was due. It is again once its group has been loaded anew.
+    ticked: bool,
 }
 
 pub(super) struct RunLoop {
     pub(super) ports: Ports,
     pub(super) sender: mpsc::WeakUnboundedSender<Message>,
     pub(super) active: BTreeMap<GroupId, Active>,
-    watchers: BTreeMap<GroupId, watch::Sender<()>>,
-    listeners: Vec<Listener>,
+    pub(super) watchers: BTreeMap<GroupId, watch::Sender<()>>,
+    pub(super) listeners: Vec<Listener>,
     idle: watch::Sender<bool>,
     /// Events that come before any that arrive from now on.
     pub(super) backlog: Vec<Envelope>,
     pub(super) unwritten: BTreeMap<(RunId, String), (ErrandId, Document)>,
     retry_at: Option<Instant>,
+    /// When the present turn began, by the timer and by the time of day.
+    began: (Instant, Timestamp),
+    pub(super) outage: watch::Sender<Option<String>>,
 }
 
 impl RunLoop {
@@ -92,9 +102,12 @@ impl RunLoop {
         ports: Ports,
         sender: mpsc::WeakUnboundedSender<Message>,
         idle: watch::Sender<bool>,
+        outage: watch::Sender<Option<String>>,
         unsettled: Vec<GroupId>,
     ) -> Self {
         Self {
+            began: (Instant::now(), ports.clock.now()),
+            outage,
             ports,
             sender,
             active: BTreeMap::new(),
@@ -130,7 +143,25 @@ impl RunLoop {
             return self.retry_at.or(Some(now));
         }
         let deadlines = self.active.values().filter_map(|active| active.group.as_ref()?.deadline());
-        deadlines.min().and_then(|deadline| now.checked_add(deadline.since(time).into()))
+        deadlines
+            .min()
+            .and_then(|deadline| now.checked_add(LONGEST_WAIT.min(deadline.since(time).into())))
+    }
+
+    /// Begins a turn, and has each group told first of any jump of the clock since the last.
+    fn read_clock(&mut self) {
+        let (instant, now) = (Instant::now(), self.ports.clock.now());
+        let (then, time) = std::mem::replace(&mut self.began, (instant, now));
+        let passed = instant.duration_since(then).as_millis().try_into().unwrap_or(u64::MAX);
+        let expected = time + Span::millis(passed);
+        if now.since(expected).max(expected.since(now)) <= JUMP {
+            return;
+        }
+        // Either of these that still waits to be stored covers all the time up to now.
+        let covers = |it: &&Envelope| matches!(it.event, Event::Restarted | Event::ClockJumped(_));
+        let covered: BTreeSet<_> = self.backlog.iter().filter(covers).map(|it| it.group).collect();
+        let groups = self.active.keys().filter(|id| !covered.contains(id));
+        self.backlog.splice(..0, groups.map(|id| Envelope::new(*id, Event::ClockJumped(expected))));
     }
 
     /// One round of the loop. It gives the sender of a shutdown.
@@ -138,6 +169,7 @@ impl RunLoop {
         &mut self,
         messages: impl Iterator<Item = Message>,
     ) -> Option<oneshot::Sender<()>> {
+        self.read_clock();
         let mut envelopes = std::mem::take(&mut self.backlog);
         let (mut views, mut watches, mut shutdown) = (Vec::new(), Vec::new(), None);
         for message in messages {
@@ -170,7 +202,7 @@ impl RunLoop {
                 Message::Shutdown(done) => shutdown = Some(done),
             }
         }
-        let now = self.ports.clock.now();
+        let now = self.began.1;
         let due = self.active.iter().filter(|(_, active)| {
             active.group.as_ref().is_none_or(|group| group.deadline().is_some_and(|at| at <= now))
         });
@@ -182,10 +214,13 @@ impl RunLoop {
             self.handle(envelope, &mut batch).await;
         }
         self.finish(batch).await;
+        if self.retry_at.is_none() {
+            self.end_outage();
+        }
 
         for (run, reply) in views {
             let group = self.active.get(&run.group).and_then(|active| active.group.as_ref());
-            let _ = reply.send(group.and_then(|group| group.view(run, self.ports.clock.now())));
+            let _ = reply.send(group.and_then(|group| group.view(run, now)));
         }
         for (group, reply) in watches {
             self.watchers.retain(|_, watchers| !watchers.is_closed());
@@ -202,6 +237,7 @@ impl RunLoop {
     async fn handle(&mut self, envelope: Envelope, batch: &mut Batch) {
         let Envelope { group: id, event, spec, caller, responder } = envelope;
         let again = responder.is_none().then(|| Envelope::new(id, event.clone()));
+        batch.ticked |= event == Event::Tick;
         let again = again.filter(|again| again.event != Event::Tick);
         let known = self.active.contains_key(&id);
         let mut group = match (spec, self.active.get_mut(&id).and_then(|it| it.group.take())) {
@@ -235,7 +271,7 @@ impl RunLoop {
         }
         let takes_over = active.caller.is_none()
             || matches!(&event, Event::Control(_, control) if control.can_open_panes());
-        let outcome = group.handle(self.ports.clock.now(), event);
+        let outcome = group.handle(self.began.1, event);
         active.group = Some(group);
         if caller.is_some() && takes_over && outcome.reply.is_ok() {
             active.caller = caller;
@@ -269,6 +305,9 @@ impl RunLoop {
                 let lost = groups.contains(&id);
                 let _ =
                     responder.send(if lost { Err(Error::Store(why.to_string())) } else { reply });
+            }
+            if !batch.unawaited.is_empty() || !self.backlog.is_empty() || batch.ticked {
+                self.begin_outage(&runs, &why);
             }
             self.backlog.extend(batch.unawaited);
             return self.retry_later();

@@ -56,6 +56,12 @@ impl Group {
     /// Takes one event, after dealing with any clock that was due by `now`.
     pub fn handle(&mut self, now: Timestamp, event: Event) -> Outcome {
         let mut pass = Pass { now, out: Effects::default(), changed: Vec::new() };
+        let from = if let Event::ClockJumped(from) = event { from } else { now };
+        if from != now
+            || self.runs.iter().any(|slot| slot.run.ending.is_none() && slot.run.changed > now)
+        {
+            self.follow_clock(&mut pass, from);
+        }
         // Downtime counts against no clock.
         if !matches!(event, Event::Restarted) {
             self.ring_alarms(&mut pass);
@@ -87,6 +93,21 @@ impl Group {
             && !self.core.ledger.shown
             && self.runs.iter().all(rests)
             && self.deadline().is_none()
+    }
+
+    /// A run that has last changed after `from` knows that the clock has read at least that.
+    fn follow_clock(&mut self, pass: &mut Pass, from: Timestamp) {
+        let now = pass.now;
+        if from != now {
+            pass.now = from;
+            self.ring_alarms(pass);
+            pass.now = now;
+        }
+        for Slot { run, .. } in self.runs.iter_mut().filter(|slot| slot.run.ending.is_none()) {
+            let from = from.max(run.changed);
+            Cx { now, core: &mut self.core, run, out: &mut pass.out }.follow_clock(from);
+        }
+        self.change_all(pass, |run| run.ending.is_none(), |_, _| {});
     }
 
     /// Each alarm rings at its own time, so that it makes no difference when ticks arrive.
@@ -172,7 +193,7 @@ impl Group {
                 pass.out.actions.extend(owed);
                 self.change_all(pass, |_| true, |cx, flow| flow.restart(cx));
             }
-            Event::Shown(_) | Event::Tick => {}
+            Event::Shown(_) | Event::ClockJumped(_) | Event::Tick => {}
         }
         Ok(Reply::Accepted)
     }

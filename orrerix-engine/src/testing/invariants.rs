@@ -87,6 +87,11 @@ impl Watch {
         Self { order: Some(Order::new(spec)), ..self }
     }
 
+    /// The hour in which spawns are counted goes on while the machine sleeps.
+    pub(super) fn follow_clock(&mut self, from: Timestamp, to: Timestamp) {
+        self.spawns.iter_mut().filter(|_| to < from).for_each(|at| at.follow((from, to)));
+    }
+
     pub(super) fn new(group: &GroupSpec, bounds: Bounds, rounds: Rounds) -> Self {
         Self {
             limits: group.limits,
@@ -152,14 +157,14 @@ impl World {
             )?;
         }
         let at_work =
-            view.panes.iter().any(|pane| pane.working && self.programs.contains_key(&pane.id));
+            view.panes.iter().any(|pane| pane.working && self.cast.programs.contains_key(&pane.id));
         let visible = match view.state {
             RunState::Held => view.needs_you.iter().any(|notice| notice.reason.is_some()),
             RunState::Idle if view.is_at_rest() => true,
             state => {
                 state.has_ended()
                     || at_work
-                    || !self.owed.is_empty()
+                    || !self.cast.owed.is_empty()
                     || self.group.deadline().is_some_and(|at| at <= self.now + Span::seconds(32))
             }
         };
@@ -249,7 +254,7 @@ impl World {
         }
         let limit = |holds, on| require(holds, Violation::LimitPassed(on));
         limit(
-            self.programs.values().flatten().filter(|role| **role != Role::Lead).count()
+            self.cast.programs.values().flatten().filter(|role| **role != Role::Lead).count()
                 <= watch.limits.max_agents.get() as usize,
             "live agents",
         )?;
@@ -272,7 +277,7 @@ impl World {
             .bounds
             .tokens
             .is_some_and(|most| tokens.saturating_sub(watch.granted.1) >= most.get());
-        limit(!(spent && agent_works && self.owed.is_empty()), "tokens")?;
+        limit(!(spent && agent_works && self.cast.owed.is_empty()), "tokens")?;
 
         let rested = |view: &RunView| {
             // A lead goes on talking while a plan or a helper's request waits for an answer.

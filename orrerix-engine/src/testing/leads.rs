@@ -9,9 +9,8 @@ use super::invariants::require;
 use super::moves::any_move;
 use super::{Move, Step, Violation, World, literal, specs};
 use crate::{
-    Attendance, Control, DescribeSpec, Event, Fact, GroupSpec, HelperStatus, Intent, PaneId,
-    PlanMode, Recipe, Reply, Report, ReportOutcome, Role, RunOptions, RunView, Signal, TaskStatus,
-    ToolCall, Verdict, When,
+    Attendance, Control, DescribeSpec, Event, Fact, GroupSpec, HelperStatus, Intent, PlanMode,
+    Recipe, Reply, Role, RunOptions, RunView, Signal, TaskStatus, ToolCall, Verdict, When,
 };
 
 /// Leads with any limits and checks, attended or headless, in repositories and plain folders.
@@ -58,7 +57,7 @@ fn calls() -> impl Strategy<Value = ToolCall> {
     };
     let steps = json!([
         { "id": "a", "task": "Look", "work_item_id": "a" },
-        { "id": "b", "task": "Mend", "agent": "edit", "input_from": ["a"], "gate": "Go on?" },
+        { "id": "mend", "task": "Mend", "agent": "edit", "input_from": ["a"], "gate": "Go on?" },
     ]);
     let calls = [
         ("spawn_agent", worker.clone()),
@@ -119,14 +118,6 @@ fn is_at_work(status: HelperStatus) -> bool {
 }
 
 impl World {
-    /// A lead that is in a turn reports if it can, and otherwise ends its turn.
-    pub(super) fn lead_proceeds(&self, view: &RunView, pane: PaneId) -> Event {
-        let done = Event::Call(pane, ToolCall::Report(Report::new(ReportOutcome::Done, "Words")));
-        let on_task = view.lead.as_ref().is_some_and(|lead| lead.on_task) && view.hold.is_none();
-        let reports = on_task && self.group.clone().handle(self.now, done.clone()).reply.is_ok();
-        if reports { done } else { Event::Signal(pane, Signal::TurnEnded) }
-    }
-
     /// What must hold of Plan mode, and of a lead's helpers and checklist.
     pub(super) fn check_lead(
         &mut self,

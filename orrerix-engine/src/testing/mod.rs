@@ -16,15 +16,18 @@
 //! ```
 //!
 //! [`MemoryPorts`] are for testing with a [`Driver`](crate::driver::Driver), and [`conformance`]
-//! has suites for adapters of your own.
+//! has suites for adapters of your own. The [`simulation`] plays the same moves against a driver.
 
+mod cast;
 pub mod conformance;
 mod files;
+mod host;
 mod invariants;
 mod leads;
 mod moves;
 mod order;
 mod ports;
+pub mod simulation;
 mod specs;
 mod world;
 

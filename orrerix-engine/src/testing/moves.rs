@@ -5,12 +5,10 @@ use proptest::collection;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use super::world::Owed;
-use super::{World, literal};
+use super::literal;
 use crate::{
-    ApprovalMode, Attempt, Control, ControlKind, Event, Exit, HandTo, HoldReason, Intent, Message,
-    PaneId, PaneRole, PlanMode, Report, ReportOutcome, RestoreTo, Role, Signal, Span, Timestamp,
-    ToolCall, Usage,
+    ApprovalMode, Control, Exit, HandTo, Message, PlanMode, Report, RestoreTo, Signal, Span,
+    Timestamp, ToolCall, Usage,
 };
 
 /// One thing that an agent, a person, the host or time does.
@@ -54,6 +52,13 @@ pub enum Move {
     Show(bool),
     /// Time passes, and no tick is sent until it has.
     Wait(Span),
+    /// The machine sleeps, or its clock is set.
+    Jump {
+        /// By how much the clock jumps.
+        by: Span,
+        /// Whether it jumps forwards, as after a sleep.
+        forwards: bool,
+    },
     /// The host is killed, and comes back after a while.
     Crash(Span),
 }
@@ -81,6 +86,7 @@ pub(super) fn any_move() -> impl Strategy<Value = Move> {
         12 => Just(Move::Help),
         4 => spans().prop_map(Move::Wait),
         2 => spans().prop_map(Move::Crash),
+        1 => (spans(), any::<bool>()).prop_map(|(by, forwards)| Move::Jump { by, forwards }),
     ]
 }
 
@@ -142,156 +148,4 @@ fn controls() -> impl Strategy<Value = Control> {
         Control::Retry,
     ]);
     prop_oneof![30 => common, 1 => Just(Control::Stop)]
-}
-
-impl World {
-    /// Makes a move, as far as it is possible now.
-    pub fn play(&mut self, one: Move) {
-        let panes: Vec<PaneId> = self.programs.keys().copied().collect();
-        let pane = |which: Index| (!panes.is_empty()).then(|| *which.get(&panes));
-        let event = match one {
-            Move::Settle => return self.settle(),
-            Move::Answer(which) => {
-                return self.next_owed(which).into_iter().for_each(|it| self.answer(it));
-            }
-            Move::Fail(which) => self.next_owed(which).and_then(|owed| self.failure(owed)),
-            Move::Proceed { well, edits } => self.proceed(well, edits),
-            Move::Call(which, call) => pane(which).map(|pane| Event::Call(pane, call)),
-            Move::LeadCalls(call) => self.pane(Role::Lead).map(|pane| Event::Call(pane, call)),
-            Move::LeadSignals(signal) => {
-                let open = self.pane(Role::Lead).filter(|pane| self.programs.contains_key(pane));
-                open.map(|pane| Event::Signal(pane, signal))
-            }
-            Move::Signal(which, signal) => pane(which).map(|pane| Event::Signal(pane, signal)),
-            Move::Attempt(which) => {
-                pane(which).map(|pane| attempt(pane, Intent::Edit(vec!["/etc/motd".into()])))
-            }
-            Move::RunTests(which) => {
-                pane(which).map(|pane| attempt(pane, Intent::Command("make test".to_owned())))
-            }
-            Move::Edit(name) => return self.files_in(self.view().work.number).edit(name),
-            Move::LoseWorktree => return self.files_in(self.view().work.number).lose(),
-            Move::Control(control) => Some(Event::Control(self.run, control)),
-            Move::Help => return self.help(),
-            Move::Show(shown) => Some(Event::Shown(shown)),
-            Move::Wait(span) => {
-                self.now = self.now + span;
-                Some(Event::Tick)
-            }
-            Move::Crash(downtime) => return self.crash(downtime),
-        };
-        if let Some(event) = event {
-            let _ = self.send(event);
-        }
-    }
-
-    /// Takes something that is owed. Each pane's answers keep their order, and so do the jobs'.
-    fn next_owed(&mut self, which: Index) -> Option<Owed> {
-        let lane = |owed: &Owed| (owed.pane(), matches!(owed, Owed::Job(_)));
-        let chosen = lane(self.owed.get(which.index(self.owed.len().max(1)))?);
-        self.owed.remove(self.owed.iter().position(|owed| lane(owed) == chosen)?)
-    }
-
-    fn failure(&mut self, owed: Owed) -> Option<Event> {
-        let why = "It failed".to_owned();
-        Some(match owed {
-            Owed::Opened(pane) => Event::Signal(pane, Signal::OpenFailed(why)),
-            Owed::Delivered(pane, delivery) => {
-                Event::Signal(pane, Signal::Unconfirmed { delivery, screen: why })
-            }
-            Owed::Job(order) => Event::Worked(order.run, order.id, Box::new(Err(why))),
-            Owed::Exited(_) | Owed::Errand(_) => {
-                self.owed.push_back(owed);
-                return None;
-            }
-        })
-    }
-
-    fn proceed(&mut self, well: bool, edits: bool) -> Option<Event> {
-        let view = self.view();
-        let working =
-            view.panes.iter().filter(|it| it.working && self.programs.contains_key(&it.id));
-        let pane = working.min_by_key(|pane| pane.role == PaneRole::Lead)?;
-        let outcome = match pane.role {
-            _ if pane.cli.is_none() => {
-                let exit = Exit { code: Some(i32::from(!well)), tail: "Output".to_owned() };
-                return Some(Event::Signal(pane.id, Signal::Exited(exit)));
-            }
-            PaneRole::Lead => return Some(self.lead_proceeds(&view, pane.id)),
-            PaneRole::Reviewer if well => ReportOutcome::Approved,
-            PaneRole::Reviewer => ReportOutcome::RequestChanges,
-            role => {
-                if edits && role != PaneRole::Planner {
-                    self.files_of(pane.id).edit("src/login.rs");
-                }
-                ReportOutcome::Done
-            }
-        };
-        Some(Event::Call(pane.id, ToolCall::Report(Report::new(outcome, "Words"))))
-    }
-
-    fn help(&mut self) {
-        let view = self.view();
-        if view.needs_you.is_empty() {
-            return;
-        }
-        if view.hold.as_ref().is_some_and(|hold| hold.reason == HoldReason::CannotOpen) {
-            // A workflow's steps wait for a place by themselves.
-            if view.steps.is_empty() && view.lead.is_none() {
-                let _ = self.control(Control::Close { pane: None });
-            }
-            self.wait(Span::minutes(60));
-        }
-        let control = match view.requests.first() {
-            _ if view.controls.contains(&ControlKind::Resume) => Control::Resume { agent: None },
-            _ if view.planning && view.lead.iter().all(|lead| lead.proposal.is_none()) => {
-                Control::Plan { mode: PlanMode::Exit }
-            }
-            _ if let Some(request) = view.lead.as_ref().and_then(|lead| lead.proposal) => {
-                Control::Approve { request: Some(request), fresh: false }
-            }
-            _ if view.needs_you.iter().any(|notice| notice.reason.is_none()) => Control::Dismiss,
-            Some(request) => Control::Approve { request: Some(request.id), fresh: false },
-            None => {
-                for pane in view.panes.iter().filter(|pane| pane.asking) {
-                    let _ = self.send(Event::Signal(pane.id, Signal::DialogClosed));
-                }
-                return;
-            }
-        };
-        let _ = self.send(Event::Control(self.run, control));
-    }
-
-    /// Stops all faults: the host, the agents and the person each do their part, for at most 100
-    /// rounds. Any run should end well before that, as nobody shows an idle lead any more.
-    pub fn cooperate(&mut self) {
-        if self.view().lead.is_some() {
-            let _ = self.send(Event::Shown(false));
-        }
-        for _ in 0..100 {
-            self.settle();
-            self.wait(Span::seconds(2));
-            if self.view().state.has_ended() {
-                return;
-            }
-            self.play(if !self.view().needs_you.is_empty() {
-                Move::Help
-            } else {
-                Move::Proceed { well: true, edits: true }
-            });
-        }
-    }
-}
-
-fn attempt(pane: PaneId, intent: Intent) -> Event {
-    let attempt = Attempt {
-        tool: "Tool".to_owned(),
-        intent,
-        digest: String::new(),
-        cwd: "/repo".into(),
-        home: None,
-        scratch: Vec::new(),
-        patience: Span::minutes(5),
-    };
-    Event::Attempt(pane, Box::new(attempt))
 }

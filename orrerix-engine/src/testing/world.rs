@@ -1,15 +1,16 @@
 //! A host in memory, with a clock that moves only when it is told to.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::cast::Cast;
+use super::host::Host;
 use super::invariants::Watch;
-use super::{Files, Violation};
+use super::{Files, Move, Violation};
 use crate::{
-    Action, Control, DeliveryId, DescribeSpec, ErrandId, Event, Exit, Group, GroupId, GroupSpec,
-    Notice, Outcome, PaneId, Process, Program, Record, RecordKey, Refusal, Reply, Report,
-    ReportOutcome, Role, Rounds, RunId, RunView, Signal, Span, StepsSpec, Timestamp, ToolCall,
-    WorkOrder, WorkflowSpec,
+    Action, Control, DescribeSpec, Event, Exit, Group, GroupId, GroupSpec, Notice, Outcome, PaneId,
+    Program, Record, RecordKey, Refusal, Reply, Report, ReportOutcome, Role, Rounds, RunId,
+    RunView, Signal, Span, StepsSpec, Timestamp, ToolCall, WorkflowSpec,
 };
 
 pub(super) const DOCUMENTS: &str = "/data/runs";
@@ -26,25 +27,6 @@ pub struct Step {
     pub outcome: Outcome,
 }
 
-/// What the world has been asked for and has not yet answered.
-#[derive(Debug, Clone)]
-pub(super) enum Owed {
-    Opened(PaneId),
-    Delivered(PaneId, DeliveryId),
-    Exited(PaneId),
-    Job(Box<WorkOrder>),
-    Errand(ErrandId),
-}
-
-impl Owed {
-    pub(super) fn pane(&self) -> Option<PaneId> {
-        match self {
-            Self::Opened(pane) | Self::Delivered(pane, _) | Self::Exited(pane) => Some(*pane),
-            Self::Job(_) | Self::Errand(_) => None,
-        }
-    }
-}
-
 /// One group, with panes, a workspace and a store that exist only here.
 #[derive(Debug, Clone)]
 pub struct World {
@@ -57,9 +39,7 @@ pub struct World {
     pub(super) now: Timestamp,
     /// The group's records, kept only by what each outcome says has changed.
     pub(super) stored: BTreeMap<RecordKey, Record>,
-    /// The panes that have a program, with the role of an agent.
-    pub(super) programs: BTreeMap<PaneId, Option<Role>>,
-    pub(super) owed: VecDeque<Owed>,
+    pub(super) cast: Cast,
     pub(super) watch: Watch,
     history: Vec<Step>,
     violation: Option<Violation>,
@@ -94,8 +74,7 @@ impl World {
             run: RunId { group: id, number: 1 },
             now: Timestamp(1_800_000_000_000),
             stored: BTreeMap::new(),
-            programs: BTreeMap::new(),
-            owed: VecDeque::new(),
+            cast: Cast::default(),
             history: Vec::new(),
             violation: None,
         };
@@ -110,13 +89,7 @@ impl World {
 
     /// The workspace that a pane was last opened in, for its agent to edit.
     pub fn files_of(&mut self, pane: PaneId) -> &mut Files {
-        let dir = self.actions().rev().find_map(|action| match action {
-            Action::Open(launch) if launch.pane == pane => Some(&launch.workspace.dir),
-            _ => None,
-        });
-        let all = self.view().workspaces;
-        let own = all.iter().find(|it| it.work.workspace.as_ref().map(|it| &it.dir) == dir);
-        self.files_in(own.map_or(0, |it| it.work.number))
+        Host::files_of(self, pane)
     }
 
     /// The workspace with this number.
@@ -200,14 +173,7 @@ impl World {
     /// # Errors
     /// If the group refuses it.
     pub fn send(&mut self, event: Event) -> Result<Reply, Refusal> {
-        if let Event::Signal(
-            pane,
-            Signal::Exited(_) | Signal::OpenFailed(_) | Signal::SessionLost,
-        ) = event
-        {
-            self.programs.remove(&pane);
-            self.owed.retain(|owed| owed.pane() != Some(pane));
-        }
+        self.cast.see(&event);
         let before = self.group.clone();
         let outcome = self.group.handle(self.now, event.clone());
         if let Ok(Reply::Started(run)) = outcome.reply {
@@ -219,7 +185,7 @@ impl World {
                 None => self.stored.remove(key),
             };
         }
-        let asked = outcome.actions.iter().try_for_each(|action| self.take(action));
+        let asked = outcome.actions.iter().try_for_each(|action| self.cast.take(action));
         let step = Step { at: self.now, event, outcome };
         let checked = asked.and_then(|()| self.check(&before, &step));
         let reply = step.outcome.reply.clone();
@@ -230,58 +196,20 @@ impl World {
         reply
     }
 
-    fn take(&mut self, action: &Action) -> Result<(), Violation> {
-        match action {
-            Action::Open(launch) => {
-                let agent = match &launch.program {
-                    Program::Agent(agent) => Some(agent),
-                    Program::Command(_) => None,
-                };
-                if self.programs.insert(launch.pane, agent.map(|agent| agent.role)).is_some() {
-                    return Err(Violation::OpenedTwice(launch.pane));
-                }
-                let brief = agent.and_then(|agent| agent.brief.as_ref());
-                self.owed.push_back(Owed::Opened(launch.pane));
-                self.owed.extend(brief.map(|brief| Owed::Delivered(launch.pane, brief.id)));
-            }
-            Action::Deliver(pane, delivery) => {
-                self.owed.push_back(Owed::Delivered(*pane, delivery.id))
-            }
-            Action::Withdraw(pane) | Action::Interrupt(pane) | Action::Close(pane) => {
-                self.owed.retain(|owed| !matches!(owed, Owed::Delivered(to, _) if to == pane));
-                self.owed.extend(matches!(action, Action::Close(_)).then_some(Owed::Exited(*pane)));
-            }
-            Action::Work(order) => self.owed.push_back(Owed::Job(order.clone())),
-            Action::Write(errand, _) | Action::Announce(errand, _) => {
-                self.owed.push_back(Owed::Errand(*errand));
-            }
-            Action::Reap(_) | Action::Rule(..) => {}
-        }
-        Ok(())
+    /// Makes a move, as far as it is possible now.
+    pub fn play(&mut self, one: Move) {
+        Host::play(self, one);
     }
 
-    pub(super) fn answer(&mut self, owed: Owed) {
-        let event = match owed {
-            Owed::Opened(pane) => Event::Signal(
-                pane,
-                Signal::Opened(Process { pid: 100 + pane.number, started: self.now.0 }),
-            ),
-            Owed::Delivered(pane, delivery) => Event::Signal(pane, Signal::Delivered(delivery)),
-            Owed::Exited(pane) => Event::Signal(pane, Signal::Exited(Exit::default())),
-            Owed::Job(order) => {
-                let result = self.files_in(order.workspace.number).work(&order);
-                Event::Worked(order.run, order.id, Box::new(result))
-            }
-            Owed::Errand(errand) => Event::ErrandDone(errand),
-        };
-        let _ = self.send(event);
+    /// Stops all faults: the host, the agents and the person each do their part, for at most 100
+    /// rounds. Any run should end well before that, as nobody shows an idle lead any more.
+    pub fn cooperate(&mut self) {
+        Host::cooperate(self);
     }
 
     /// Does all that has been asked, in order and without fault, until nothing more is.
     pub fn settle(&mut self) {
-        while let Some(owed) = self.owed.pop_front() {
-            self.answer(owed);
-        }
+        Host::settle(self);
     }
 
     /// Sends one event, and settles.
@@ -342,7 +270,8 @@ impl World {
 
     /// Ends the check or set-up command that is running, and settles. Says whether there was one.
     pub fn end_command(&mut self, code: i32, tail: &str) -> bool {
-        let command = self.programs.iter().find(|(_, role)| role.is_none()).map(|(pane, _)| *pane);
+        let command =
+            self.cast.programs.iter().find(|(_, role)| role.is_none()).map(|(pane, _)| *pane);
         let exit = Signal::Exited(Exit { code: Some(code), tail: tail.to_owned() });
         command.is_some_and(|pane| self.send_and_settle(Event::Signal(pane, exit)).is_ok())
     }
@@ -362,8 +291,7 @@ impl World {
 
     /// Kills the host, and starts another after `downtime` from what was stored.
     pub fn crash(&mut self, downtime: Span) {
-        self.programs.clear();
-        self.owed.clear();
+        self.cast.crash();
         self.now = self.now + downtime;
         match self.restored() {
             Ok(group) => self.group = group,
@@ -373,5 +301,47 @@ impl World {
         if !self.group.is_settled() {
             let _ = self.send(Event::Restarted);
         }
+    }
+}
+
+impl Host for World {
+    fn cast(&mut self) -> &mut Cast {
+        &mut self.cast
+    }
+
+    fn workspace(&mut self, number: u32) -> &mut Files {
+        self.files_in(number)
+    }
+
+    fn run(&self) -> RunId {
+        self.run
+    }
+
+    fn look(&mut self) -> RunView {
+        self.view()
+    }
+
+    fn tell(&mut self, event: Event) -> bool {
+        self.send(event).is_ok()
+    }
+
+    fn pass(&mut self, span: Span, settling: bool) {
+        if settling {
+            return self.wait(span);
+        }
+        self.now = self.now + span;
+        self.tell(Event::Tick);
+    }
+
+    fn jump(&mut self, span: Span, forwards: bool) {
+        let from = self.now;
+        self.now =
+            if forwards { from + span } else { Timestamp(from.0.saturating_sub(span.as_millis())) };
+        self.watch.follow_clock(from, self.now);
+        self.tell(Event::ClockJumped(from));
+    }
+
+    fn kill(&mut self, downtime: Span) {
+        self.crash(downtime);
     }
 }

@@ -99,8 +99,9 @@ async fn when_a_commit_fails_nothing_happens_and_no_signal_is_lost() {
     assert!(worker.call(report(Done)).await.is_err());
     worker.signal(Signal::Exited(Exit::default()));
     tokio::time::sleep(Duration::from_secs(30)).await;
-    assert!(rig.ports.told.is_empty());
-    assert_eq!(rig.driver.view(run).await.unwrap().state, RunState::Working);
+    let Ok(Told::Announce(notice)) = rig.ports.told.try_recv() else { panic!("nobody is told") };
+    assert!(notice.body.contains("the disk is full") && rig.ports.told.is_empty());
+    assert_eq!(rig.driver.view(run).await.unwrap().chip, "quick · held: storage");
 
     rig.ports.store.set_full(false);
     assert_eq!(rig.hold(run).await, Some(HoldReason::PaneClosed));

@@ -311,3 +311,14 @@ fn cache_reads_are_shown_apart_and_not_charged() {
     run.signal(Worker, used(199_999, 0)).unwrap();
     assert_eq!(run.state(), RunState::Working);
 }
+
+#[test]
+fn a_run_that_may_wait_for_a_limit_also_waits_out_a_provider_that_is_down() {
+    for (on_limit, state) in [("wait", RunState::Working), ("hold", RunState::Held)] {
+        let mut run = start(json!({ "on_limit": on_limit }));
+        run.signal(Worker, Signal::Faltered("503".into())).unwrap();
+        run.held_on(AgentError);
+        run.wait(Span::minutes(15));
+        assert_eq!(run.state(), state);
+    }
+}

@@ -13,6 +13,7 @@ mod holds;
 mod lead;
 mod properties;
 mod restarts;
+mod simulation;
 mod specs;
 mod support;
 mod transcripts;

@@ -1,5 +1,6 @@
 //! Crashes and lost sessions.
 
+use orrerix_engine::testing::Move;
 use orrerix_engine::{
     Action, Control, Event, Fact, Group, HoldReason, RecordKey, RestoreError, RunState, Signal,
     Span,
@@ -22,7 +23,7 @@ fn a_working_run_is_held_its_agents_are_reaped_and_no_finished_step_repeats() {
     run.has_session(Reviewer, "s3");
     crash(&mut run);
     run.held_on(HoldReason::Restart);
-    assert_eq!(run.actions().filter(|action| matches!(action, Action::Reap(_))).count(), 2);
+    assert_eq!(run.actions().filter(|action| matches!(action, Action::Reap(..))).count(), 2);
     assert_eq!((run.view().worked_secs, run.launches(Reviewer).len()), (120, 1));
     assert!(run.group().is_settled());
     run.resume();
@@ -60,7 +61,7 @@ fn documents_and_notices_that_were_owed_are_given_again() {
     run.crash(Span::minutes(1));
     let again = &run.history().last().unwrap().outcome.actions;
     assert!(
-        matches!(&again[..], [Action::Write(_, it), Action::Announce(..), Action::Reap(_), ..] if it.run == id)
+        matches!(&again[..], [Action::Write(_, it), Action::Announce(..), Action::Reap(..), ..] if it.run == id)
     );
 }
 
@@ -126,4 +127,31 @@ fn a_long_text_is_stored_once_and_an_event_changes_few_records() {
     let changed = &run.history().last().unwrap().outcome.changed;
     let records: Vec<_> = changed.iter().map(|key| run.group().record(*key)).collect();
     assert!(serde_json::to_string(&records).unwrap().len() < 4_000);
+}
+
+#[test]
+fn a_night_of_sleep_counts_against_no_limit_and_a_usage_limit_has_reset_by_then() {
+    let night = Move::Jump { by: Span::minutes(600), forwards: true };
+    let mut run = start(json!({ "time_bound": "5m", "check": ["make test"], "on_limit": "wait" }));
+    run.wait(Span::minutes(1));
+    run.play(night.clone());
+    assert_eq!((run.state(), run.view().worked_secs), (RunState::Working, 60));
+
+    let resets_at = Some(run.now() + Span::minutes(120));
+    run.signal(Worker, Signal::UsageLimit { words: "Limit".into(), resets_at }).unwrap();
+    run.play(night.clone());
+    run.settle();
+    run.work("Done.");
+    run.play(night);
+    assert!(run.end_command(0, ""));
+    assert_eq!(run.state(), RunState::Reviewing);
+}
+
+#[test]
+fn a_clock_that_is_set_back_delays_no_limit() {
+    let mut run = start(json!({ "time_bound": "5m" }));
+    run.wait(Span::minutes(4));
+    run.play(Move::Jump { by: Span::minutes(600), forwards: false });
+    run.wait(Span::minutes(1));
+    run.held_on(HoldReason::TimeBound);
 }

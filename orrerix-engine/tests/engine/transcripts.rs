@@ -31,7 +31,7 @@ fn action(action: &Action) -> String {
         Action::Deliver(pane, it) => format!("tell pane {}: {:.50}…", pane.number, it.text),
         Action::Interrupt(pane) => format!("interrupt pane {}", pane.number),
         Action::Close(pane) => format!("close pane {}", pane.number),
-        Action::Reap(process) => format!("reap pid {}", process.pid),
+        Action::Reap(_, process) => format!("reap pid {}", process.pid),
         Action::Work(order) => job(&order.job),
         Action::Write(_, document) => format!("write {}", document.name),
         Action::Announce(_, notice) => format!("announce {}\n{}", notice.title, notice.body),

@@ -168,3 +168,14 @@ fn strays_are_the_checkouts_changes_since_the_run_began() {
     let strays = run.job(Job::FindStrays { since: Timestamp(since) }).unwrap();
     assert_eq!(strays, JobOutput::Strays(vec!["src/b.txt".into(), "new.txt".into()]));
 }
+
+#[test]
+fn a_snapshot_is_taken_again_after_a_kill_in_the_middle_of_keeping_it() {
+    let world = World::new();
+    let mut run = world.run();
+    run.sh("touch new");
+    let tree = run.snapshot().tree;
+    run.sh(&format!("cd $(git rev-parse --git-common-dir)/refs/orrerix/*; mv {tree} {tree}.lock"));
+    assert_eq!(run.snapshot().tree, tree);
+    assert!(run.sh("git for-each-ref refs/orrerix").contains(tree.as_str()));
+}

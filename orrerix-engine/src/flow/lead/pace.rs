@@ -56,7 +56,8 @@ impl Lead {
             self.sitting.alone_since = None;
             return;
         }
-        let end = *self.sitting.alone_since.get_or_insert(cx.now) + ALONE;
+        let since = self.sitting.alone_since.map_or(cx.now, |since| since.min(cx.now));
+        let end = *self.sitting.alone_since.insert(since) + ALONE;
         if end <= cx.now {
             cx.end_quietly();
         } else {

@@ -100,7 +100,10 @@ impl Conduct for Runner {
         if cx.run.ending.is_none() {
             self.scheduler.hold_over_cut_calls(cx);
         }
-        if !cx.run.is_halted() && !cx.run.asleep {
+        cx.wait_on_plan_mode(true);
+        if cx.core.ledger.planning {
+            cx.run.pace = Pace::Single;
+        } else if !cx.run.is_halted() && !cx.run.asleep {
             (cx.run.pace, self.work.rested) = (Pace::Moving, false);
             if !self.bench.is_restoring()
                 && let Some(workspace) = self.bench.ready(cx)
@@ -113,10 +116,6 @@ impl Conduct for Runner {
                     (cx.run.pace, cx.run.wake) = self.scheduler.pace(cx);
                 }
             }
-        }
-        cx.wait_on_plan_mode(true);
-        if cx.run.plan_wait.is_some() {
-            cx.run.pace = Pace::Single;
         }
         if cx.run.is_halted() {
             self.bench.collect(cx);

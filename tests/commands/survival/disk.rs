@@ -1,0 +1,98 @@
+//! A data folder that is full, or cannot be written.
+
+use std::process::Command;
+
+use orrerix_engine::{HoldReason, RunView};
+
+use crate::support::{Rig, Running, assert_has};
+
+/// Runs the test of this name again where it may mount things, and says whether this is that run.
+fn can_mount(test: &str) -> bool {
+    if std::env::var_os("ORRERIX_TEST_CAN_MOUNT").is_some() {
+        return true;
+    }
+    let mut again = Command::new("unshare");
+    again.args(["--map-root-user", "--mount"]).arg(std::env::current_exe().unwrap());
+    again.args(["--ignored", "--exact", &format!("survival::disk::{test}")]);
+    let ended = Running::start(again.env("ORRERIX_TEST_CAN_MOUNT", "1")).end().with(0);
+    assert_has(&ended.stdout, "1 passed");
+    false
+}
+
+/// A rig whose data folder is a small disk of its own.
+fn on_a_small_disk() -> Rig {
+    let rig = Rig::new();
+    rig.sh("mkdir $ORRERIX_HOME/data; mount -t tmpfs -o size=8m,mode=700 none $ORRERIX_HOME/data");
+    rig
+}
+
+fn unmount(rig: &Rig) {
+    rig.ok("daemon stop");
+    rig.sh("umount --lazy $ORRERIX_HOME/data");
+}
+
+#[test]
+#[ignore = "it mounts a disk, in a namespace of its own"]
+fn on_a_full_disk_the_run_says_so_and_goes_on_once_there_is_room() {
+    if !can_mount("on_a_full_disk_the_run_says_so_and_goes_on_once_there_is_room") {
+        return;
+    }
+    let rig = on_a_small_disk();
+    let told = rig.root.join("told");
+    rig.sh(&format!("mkfifo {}", told.display()));
+    rig.configure(
+        "[defaults]\ncli = 'puppet'",
+        &format!("command = ['sh', '-c', 'cat > {}']", told.display()),
+    );
+    rig.start(
+        "'Add a file' --no-review --check 'until [ -e ../go ]; do sleep 0.05; done; seq 100000'",
+    );
+    let mut worker = rig.agent("worker");
+    worker.brief();
+    let fill = "cat /dev/zero > $ORRERIX_HOME/data/ballast || true";
+    let long = "x".repeat(100_000);
+
+    rig.sh(fill);
+    // The log of the store may still have room for a small change.
+    let refused =
+        std::iter::repeat_with(|| rig.orrerix(&format!("note {long}"))).find(|it| it.code != 0);
+    assert_has(&refused.unwrap().with(1).stderr, "full");
+    let (code, words) = worker.try_sh(&format!("touch new; orrerix report done {long}"));
+    assert_eq!(code, 1);
+    assert_has(&words, "full");
+    rig.sh("rm $ORRERIX_HOME/data/ballast");
+    worker.report("done", "It is done.");
+
+    rig.sh(fill);
+    while rig.orrerix("mode yolo").code == 0 {}
+    rig.sh("touch ../app-worktrees/go");
+    assert_has(&rig.sh(&format!("cat {}", told.display())), "Nothing can be stored");
+    assert_eq!(rig.status().hold.unwrap().reason, HoldReason::Storage);
+    rig.sh("rm $ORRERIX_HOME/data/ballast");
+    let view: RunView = rig.orrerix("wait --json").with(0).json();
+    assert_eq!(view.checks[0].passed, Some(true));
+    rig.sh(&format!("cat {}", told.display()));
+    unmount(&rig);
+}
+
+#[test]
+#[ignore = "it mounts a disk, in a namespace of its own"]
+fn a_data_folder_that_cannot_be_written_is_named_and_loses_no_run() {
+    if !can_mount("a_data_folder_that_cannot_be_written_is_named_and_loses_no_run") {
+        return;
+    }
+    let rig = on_a_small_disk();
+    rig.start("'Add a file' --no-review");
+    rig.agent("worker").brief();
+    rig.ok("daemon stop");
+    rig.sh("mount -o remount,ro $ORRERIX_HOME/data");
+    let error = rig.fails("resume", 1);
+    assert_has(&error, "orrerix/data");
+    assert_has(&error, "Read-only file system");
+
+    rig.sh("mount -o remount,rw $ORRERIX_HOME/data");
+    rig.ok("resume");
+    rig.agent("worker").work("touch new");
+    rig.ok("wait");
+    unmount(&rig);
+}
