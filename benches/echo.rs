@@ -27,8 +27,10 @@ const KEYS: usize = 100;
 /// About as fast as a key repeats.
 const BETWEEN_KEYS: Duration = Duration::from_millis(30);
 const IDLE: Duration = Duration::from_secs(3);
+const PATIENCE: Duration = Duration::from_secs(30);
+const READY: &str = "¤";
 /// The keys that are pressed in turn, and what each is echoed as. Nothing else prints these.
-const ECHOES: [(u8, &str); 2] = [(1, "§"), (2, "¶")];
+const ECHOES: [(u8, &str); 2] = [(1, "§"), (5, "¶")];
 
 fn main() -> Result {
     match std::env::var("ORRERIX_STEP").as_deref() {
@@ -43,7 +45,7 @@ fn echo(floods: bool) -> Result {
     modes.make_raw();
     termios::tcsetattr(io::stdin(), OptionalActions::Now, &modes)?;
     let mut out = io::stdout().lock();
-    out.write_all(b"\x1b[?2004hready").and_then(|()| out.flush())?;
+    write!(out, "\x1b[?2004hready {READY}").and_then(|()| out.flush())?;
     if floods {
         let line = |n: usize| {
             let (color, words) = (n % 200, "some words ".repeat(n % 7));
@@ -117,11 +119,14 @@ fn round(dir: &Path, floods: bool, [start, stop]: [&str; 2], figures: &mut Figur
 }
 
 fn type_keys(pty: &mut Pty, floods: bool, figures: &mut Figures) -> Result {
+    if !read(pty, Some(READY), PATIENCE)?.1 {
+        return Err("the panes did not come up".into());
+    }
     read(pty, None, IDLE)?;
     for (key, echo) in ECHOES.into_iter().cycle().take(KEYS) {
         let start = Instant::now();
         pty.write_all(&[key])?;
-        if !read(pty, Some(echo), Duration::from_secs(20))?.1 {
+        if !read(pty, Some(echo), PATIENCE)?.1 {
             return Err("a key got no echo".into());
         }
         figures.times.push(start.elapsed());
@@ -143,7 +148,9 @@ fn measure() -> Result {
         "[[steps]]\nid = 'typist'\ntask = 'Echo'\n[[steps]]\nid = 'other'\ntask = 'Print'\n";
     fs::write(dir.join("two.toml"), steps)?;
     let orrerix = [
-        r#""$ORRERIX" workflow run ../two.toml --detach >/dev/null 2>&1; exec "$ORRERIX" attach --role typist"#,
+        r#""$ORRERIX" workflow run ../two.toml --detach >/dev/null 2>&1
+           until "$ORRERIX" screen --role typist | grep -q ready; do sleep 0.1; done
+           exec "$ORRERIX" attach --role typist"#,
         r#""$ORRERIX" stop; "$ORRERIX" daemon stop"#,
     ];
     let tmux = [

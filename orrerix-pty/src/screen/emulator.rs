@@ -288,7 +288,12 @@ fn push_row(row: &Row<Cell>, text: &mut String) {
 fn runs(row: &Row<Cell>) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
     let mut ended = true;
-    for (col, cell) in (0..).zip(&row[..]) {
+    let shows = |cell: &Cell| {
+        let behind = cell.bg != ansi::Color::Named(ansi::NamedColor::Background);
+        cell.c != ' ' || behind || !cell.flags.is_empty() || cell.extra.is_some()
+    };
+    let used = row[..].iter().rposition(shows).map_or(0, |last| last + 1);
+    for (col, cell) in (0..).zip(&row[..Column(used)]) {
         if is_spacer(cell) {
             ended = true;
             continue;

@@ -38,6 +38,7 @@ pub(super) use self::scrollback::{Scrollback, cells, screen_of_text, top_row};
 pub(super) use self::tiles::{Regions, Tile};
 use super::keys::Key;
 use super::message::{Effect, Job, Message, Recipes, Stock, Wants};
+use crate::protocol::Push;
 
 /// What the UI opens on.
 #[derive(Debug, Clone)]
@@ -92,6 +93,8 @@ pub(super) struct App {
     pressed: Option<Position>,
     /// Whether the screen may no longer show all this.
     stale: bool,
+    /// The rows that are out of date if nothing else is, because a pane has printed there.
+    stale_rows: Option<Rect>,
     effects: Vec<Effect>,
 }
 
@@ -132,6 +135,7 @@ impl App {
             tickets: 0,
             pressed: None,
             stale: true,
+            stale_rows: None,
             effects: Vec::new(),
         }
     }
@@ -167,6 +171,9 @@ impl App {
             Message::Terminal(Event::Resize(width, height)) => {
                 (self.area, self.stale) = (Rect::new(0, 0, width, height), true);
             }
+            Message::Push(Push::Screen { pane, screen }) | Message::Parting { pane, screen } => {
+                self.take_screen(pane, *screen);
+            }
             news => {
                 self.stale = true;
                 self.hear(news);
@@ -189,9 +196,15 @@ impl App {
         std::mem::take(&mut self.effects)
     }
 
-    /// Whether to draw. A key that only goes to an agent changes nothing until its echo comes.
-    pub(super) fn take_stale(&mut self) -> bool {
-        std::mem::take(&mut self.stale)
+    /// A key that only goes to an agent changes nothing until its echo comes.
+    pub(super) fn is_stale(&self) -> bool {
+        self.stale || self.stale_rows.is_some()
+    }
+
+    /// The whole rows that are to be drawn again. There are none if only the cursor has moved.
+    pub(super) fn take_stale(&mut self) -> Rect {
+        let (all, rows) = (std::mem::take(&mut self.stale), self.stale_rows.take());
+        rows.filter(|_| !all).unwrap_or(self.area)
     }
 
     pub(super) fn wants(&self) -> Wants {

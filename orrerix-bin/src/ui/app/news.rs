@@ -15,13 +15,11 @@ impl App {
         match news {
             Message::Push(Push::Runs(listing)) => self.runs_changed(listing),
             Message::Push(Push::Update(update)) => self.journal_grew(*update),
-            Message::Push(Push::Screen { pane, screen }) | Message::Parting { pane, screen } => {
-                if let Some(desk) = self.desk.as_mut().filter(|desk| desk.run.group == pane.group) {
-                    desk.screens.insert(pane, *screen);
-                }
-            }
             // The run's view says so too.
-            Message::Push(Push::Closed { .. }) | Message::Terminal(_) => {}
+            Message::Push(Push::Closed { .. }) => {}
+            // These are no news, and `update` deals with them.
+            Message::Terminal(_) | Message::Push(Push::Screen { .. }) | Message::Parting { .. } => {
+            }
             Message::Push(Push::Lost { message: why, .. }) | Message::Failed(why) => self.fail(why),
             Message::History { pane, screen } => {
                 let scrollback = self.desk.as_mut().and_then(|desk| desk.scrollback.as_mut());

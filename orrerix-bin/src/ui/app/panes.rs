@@ -2,10 +2,11 @@
 
 use crossterm::event::{KeyCode, KeyModifiers};
 use orrerix_engine::PaneId;
-use orrerix_pty::{Modes, Size};
+use orrerix_pty::{Modes, Screen, Size};
+use ratatui::layout::Rect;
 
 use super::desk::Typing;
-use super::{App, Scrollback};
+use super::{App, Scrollback, top_row};
 use crate::ui::keys::{Action, Key, Motion, encode};
 use crate::ui::message::Effect;
 
@@ -15,20 +16,45 @@ pub(super) fn round_the_ring(at: usize, direction: isize, count: usize) -> usize
 }
 
 impl App {
+    /// Only the rows that differ are drawn again, which is what keeps an echo quick.
+    pub(super) fn take_screen(&mut self, pane: PaneId, screen: Screen) {
+        let body = self.tiles().iter().find(|tile| tile.pane.id == pane).map(|tile| tile.body);
+        let Some(desk) = self.desk.as_mut().filter(|desk| desk.run.group == pane.group) else {
+            return;
+        };
+        let band = desk.screens.get(&pane).zip(body).map(|(before, body)| {
+            let tops = [before, &screen].map(|it| top_row(it, body.height));
+            let differs = |y: &u16| {
+                let row = usize::from(y - body.y);
+                before.rows.get(tops[0] + row) != screen.rows.get(tops[1] + row)
+            };
+            let mut rows = (body.top()..body.bottom()).filter(differs);
+            let (first, last) = (rows.next(), rows.next_back());
+            let height = first.map_or(0, |first| last.unwrap_or(first) - first + 1);
+            Rect { y: first.unwrap_or(body.y), height, ..self.area }
+        });
+        desk.screens.insert(pane, screen);
+        match band.filter(|_| self.overlay.is_none()) {
+            Some(band) => self.stale_rows = Some(self.stale_rows.map_or(band, |it| it.union(band))),
+            None => self.stale = true,
+        }
+    }
+
     pub(super) fn key_to_pane(&mut self, key: Key) {
-        let asking =
-            self.desk.as_ref().zip(self.current()).and_then(|(desk, view)| desk.focused(view));
-        let asking = asking.is_some_and(|pane| pane.asking);
         let Some(desk) = &mut self.desk else { return };
+        let pane = self.runs.get(&desk.run).and_then(|view| desk.focused(view));
+        let before = desk.typing;
         desk.typing = match (key.code, key.with) {
             // One letter can answer a dialog.
-            _ if asking => Typing::Lines,
+            _ if pane.is_some_and(|pane| pane.asking) => Typing::Lines,
             (KeyCode::Enter | KeyCode::Esc, KeyModifiers::NONE)
             | (KeyCode::Char('c' | 'u'), KeyModifiers::CONTROL) => Typing::Lines,
             (KeyCode::Char(_), KeyModifiers::NONE) => Typing::MidLine,
             _ if desk.typing == Typing::MidLine => Typing::MidLine,
             _ => Typing::Lines,
         };
+        // It changes which keys apply only where the pane is not the one that works.
+        self.stale |= before != desk.typing && !pane.is_some_and(|pane| pane.working);
         self.type_into_pane(|modes| encode::key(key, modes));
     }
 

@@ -83,7 +83,7 @@ pub(super) fn status(app: &App, mut row: Rect, canvas: &mut Canvas) {
             rows.truncate(3);
             let area =
                 Rect { y: row.bottom() - cells(rows.len()), height: cells(rows.len()), ..row };
-            Clear.render(area, &mut canvas.cells);
+            Clear.render(area.intersection(canvas.cells.area), &mut canvas.cells);
             let last = rows.pop().unwrap_or_default();
             canvas.lines(rows, area.inner(Margin::new(2, 0)));
             last

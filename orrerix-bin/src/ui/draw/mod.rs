@@ -21,7 +21,7 @@ use super::theme::{DIM, Theme};
 /// The least that anything useful fits in.
 const SMALLEST: (u16, u16) = (40, 10);
 
-/// One frame.
+/// One frame, or some of its rows.
 pub(super) struct Canvas {
     pub(super) cells: Buffer,
     /// The focused pane's cursor. Text fields draw their own.
@@ -29,8 +29,9 @@ pub(super) struct Canvas {
     pub(super) targets: Vec<(Rect, Target)>,
 }
 
-pub(super) fn draw(app: &App, theme: Theme) -> Canvas {
-    let mut canvas = Canvas { cells: Buffer::empty(app.area), cursor: None, targets: Vec::new() };
+/// What falls outside `rows` is left out.
+pub(super) fn draw(app: &App, rows: Rect, theme: Theme) -> Canvas {
+    let mut canvas = Canvas { cells: Buffer::empty(rows), cursor: None, targets: Vec::new() };
     if app.area.width < SMALLEST.0 || app.area.height < SMALLEST.1 {
         let words = format!("The window is too small. It takes {}×{}.", SMALLEST.0, SMALLEST.1);
         canvas.lines(Para::new(words, DIM).wrap(app.area.width), app.area);
@@ -111,7 +112,7 @@ impl Canvas {
     }
 
     fn fill(&mut self, with: &Span<'_>, area: Rect) {
-        for at in area.positions() {
+        for at in area.intersection(self.cells.area).positions() {
             if let Some(cell) = self.cells.cell_mut(at) {
                 cell.set_symbol(&with.content).set_style(with.style);
             }

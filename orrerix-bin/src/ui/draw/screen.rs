@@ -15,7 +15,9 @@ pub(super) fn draw(desk: &Desk, &Tile { pane, body, .. }: &Tile<'_>, canvas: &mu
         (None, Some(screen)) => (screen, top_row(screen, body.height)),
         (None, None) => return,
     };
-    for (runs, y) in screen.rows.iter().skip(top).zip(body.top()..body.bottom()) {
+    let wanted = canvas.cells.area.top()..canvas.cells.area.bottom();
+    let rows = screen.rows.iter().skip(top).zip(body.top()..body.bottom());
+    for (runs, y) in rows.filter(|(_, y)| wanted.contains(y)) {
         for run in runs {
             let style = style(run.style);
             for (col, symbol) in cells(run).take_while(|(col, _)| *col < body.width) {

@@ -7,6 +7,7 @@ mod link;
 mod terminal;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crossterm::event::{Event, EventStream};
 use futures::future::LocalBoxFuture;
@@ -62,8 +63,10 @@ pub(super) async fn run(context: &Context, opening: Opening) -> Result<App> {
     let effects = host.app.begin(runs);
     host.carry_out(effects).await?;
     while !(host.quitting && host.pending.is_empty()) {
-        if host.app.take_stale() {
-            let canvas = draw(&host.app, theme);
+        // Keys that come faster than frames share one, so that a held key never runs on.
+        if host.app.is_stale() && !crossterm::event::poll(Duration::ZERO)? {
+            let rows = host.app.take_stale();
+            let canvas = draw(&host.app, rows, theme);
             host.app.targets = canvas.targets;
             host.terminal.show(canvas.cells, canvas.cursor)?;
         }

@@ -66,16 +66,21 @@ impl Terminal {
         self.cells = Buffer::default();
     }
 
-    /// Writes what differs, in one piece. If nothing does, it writes nothing.
-    pub(super) fn show(&mut self, cells: Buffer, cursor: Cursor) -> io::Result<()> {
+    /// Writes what differs in these whole rows, in one piece. If nothing does, it writes nothing.
+    pub(super) fn show(&mut self, mut cells: Buffer, cursor: Cursor) -> io::Result<()> {
         let mut out = Vec::new();
         queue!(out, BeginSynchronizedUpdate, Hide)?;
-        let resized = self.cells.area != cells.area;
+        let resized = self.cells.area.is_empty();
         if resized {
             self.cells = Buffer::empty(cells.area);
             queue!(out, Clear(ClearType::All))?;
         }
-        let changes = self.cells.diff(&cells);
+        let first = usize::from(cells.area.y) * usize::from(cells.area.width);
+        let Some(shown) = self.cells.content.get_mut(first..first + cells.content.len()) else {
+            return Ok(());
+        };
+        let before = Buffer { area: cells.area, content: shown.to_vec() };
+        let changes = before.diff(&cells);
         if changes.is_empty() && cursor == self.cursor && !resized {
             return Ok(());
         }
@@ -87,7 +92,8 @@ impl Terminal {
             queue!(out, MoveTo(at.x, at.y), Show)?;
         }
         queue!(out, EndSynchronizedUpdate)?;
-        (self.cells, self.cursor) = (cells, cursor);
+        shown.swap_with_slice(&mut cells.content);
+        self.cursor = cursor;
         let mut stdout = io::stdout().lock();
         stdout.write_all(&out).and_then(|()| stdout.flush())
     }

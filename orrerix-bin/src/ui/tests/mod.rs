@@ -8,6 +8,7 @@ mod screens;
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use orrerix_engine::{Control, Preset, RunView};
 use orrerix_store::Prefix;
+use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::Rect;
 use unicode_width::UnicodeWidthStr;
 
@@ -23,6 +24,8 @@ use crate::protocol::{Listing, Push};
 struct Scene {
     app: App,
     effects: Vec<Effect>,
+    /// What a terminal shows that is sent only the rows which the app calls stale.
+    shown: Buffer,
 }
 
 impl Scene {
@@ -35,7 +38,9 @@ impl Scene {
         };
         let area = Rect::new(0, 0, 80, 24);
         let mut app = App::new(Prefix::Ctrl(']').into(), "/repo".into(), area, stock, opening);
-        Self { effects: app.begin(runs), app }
+        let mut scene = Self { effects: app.begin(runs), app, shown: Buffer::default() };
+        scene.show();
+        scene
     }
 
     /// On this run's panes, among the other sample runs.
@@ -48,8 +53,19 @@ impl Scene {
 
     fn send(&mut self, message: Message) -> &mut Self {
         self.effects.extend(self.app.update(message));
-        self.app.targets = draw(&self.app, Theme::Dark).targets;
+        self.show();
         self
+    }
+
+    fn show(&mut self) {
+        if self.app.is_stale() {
+            let rows = self.app.take_stale();
+            let canvas = draw(&self.app, rows, Theme::Dark);
+            self.shown.resize(self.app.area);
+            let places = rows.positions();
+            places.for_each(|at| self.shown[at] = canvas.cells[at].clone());
+            self.app.targets = canvas.targets;
+        }
     }
 
     fn sized(&mut self, width: u16, height: u16) -> &mut Self {
@@ -100,10 +116,10 @@ impl Scene {
         self.effects.drain(..).filter_map(control).collect()
     }
 
-    /// Has each pane that is wanted show its size.
-    fn fill_panes(&mut self) -> &mut Self {
+    /// Has each pane that is wanted show its size, and these words.
+    fn fill_panes(&mut self, words: &str) -> &mut Self {
         for (pane, (_, size)) in self.app.wants().panes {
-            let text = format!("Pane {pane} has {} by {}.\n> 日本語", size.cols, size.rows);
+            let text = format!("Pane {pane} has {} by {}.\n{words}", size.cols, size.rows);
             let screen = Box::new(screen_of_text(&text, size));
             self.send(Message::Push(Push::Screen { pane, screen }));
         }
@@ -112,8 +128,8 @@ impl Scene {
 
     /// The screen as text, with the times that depend on the zone masked.
     fn picture(&mut self) -> String {
-        let cells = draw(&self.fill_panes().app, Theme::Dark).cells;
-        let row = |row: &[ratatui::buffer::Cell]| {
+        let cells = &self.fill_panes("> 日本語").shown;
+        let row = |row: &[Cell]| {
             let mut text = String::new();
             for (at, cell) in row.iter().enumerate() {
                 text += if text.width() > at { "" } else { cell.symbol() };

@@ -17,7 +17,7 @@ use crate::ui::theme::Theme;
 enum Happening {
     Event(Event),
     Prefixed(Event),
-    Screens,
+    Screens(String),
     /// The run on the desk becomes like this sample.
     Change(usize),
 }
@@ -46,7 +46,7 @@ fn happening() -> impl Strategy<Value = Happening> {
         4 => mouse.prop_map(Happening::Event),
         1 => ODD.prop_map(|text| Happening::Event(Event::Paste(text))),
         1 => (0..160_u16, 0..36_u16).prop_map(|(width, height)| Happening::Event(Event::Resize(width, height))),
-        2 => Just(Happening::Screens),
+        4 => ODD.prop_map(Happening::Screens),
         1 => (0..5_usize).prop_map(Happening::Change),
     ]
 }
@@ -55,7 +55,7 @@ proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, cases: 48, ..Config::default() })]
 
     #[test]
-    fn nothing_panics_and_no_cell_acts_on_the_terminal(first in 0..5_usize, all in prop::collection::vec(happening(), 0..80)) {
+    fn the_screen_is_never_stale_and_no_cell_acts_on_the_terminal(first in 0..5_usize, all in prop::collection::vec(happening(), 0..80)) {
         let samples = runs::all();
         let mut scene = Scene::on(samples[first].clone());
         scene.send(screens::recipes());
@@ -63,16 +63,17 @@ proptest! {
             match happening {
                 Happening::Event(event) => scene.send(Message::Terminal(event)),
                 Happening::Prefixed(event) => scene.press("^").send(Message::Terminal(event)),
-                Happening::Screens => scene.fill_panes(),
+                Happening::Screens(words) => scene.fill_panes(&words),
                 Happening::Change(like) => {
                     let mut view = samples[like].clone();
                     view.id = samples[first].id;
                     scene.changes(view)
                 }
             };
+            let whole = draw(&scene.app, scene.app.area, Theme::Dark).cells;
+            prop_assert_eq!(&scene.shown, &whole);
+            prop_assert!(!whole.content.iter().any(|cell| cell.symbol().contains(acts_on_terminal)));
         }
-        let cells = draw(&scene.app, Theme::Light).cells.content;
-        prop_assert!(!cells.iter().any(|cell| cell.symbol().contains(acts_on_terminal)));
     }
 
     #[test]
