@@ -125,13 +125,7 @@ impl Bench {
 
     fn job(&self, group: u32, job: Job) -> Result<JobOutput> {
         let run = RunId { group: GroupId(group), number: 1 };
-        let order = WorkOrder {
-            id: JobId(1),
-            run,
-            workspace: run.group.into(),
-            project: self.project.clone(),
-            job,
-        };
+        let order = WorkOrder::new(JobId(1), run, self.project.clone(), job);
         Ok(self.spaces.perform(&order, &self.env)?)
     }
 

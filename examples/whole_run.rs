@@ -30,7 +30,7 @@ async fn run() -> Result<(), Box<dyn Error>> {
     let (group, steps) = RunOptions::default().complete(task, project, Recipe::default(), cli)?;
 
     let store = Arc::new(SqliteStore::open(home.data())?);
-    let config = Config { data: home.data().join("panes"), host: std::env::current_exe()? };
+    let config = Config::new(home.data().join("panes"), std::env::current_exe()?);
     let terminals = Arc::new(Terminals::new(config)?);
     let workspaces = Arc::new(GitWorkspaces::new(home.data().join("work")));
     let mut ports = Ports::new(store, terminals.clone(), workspaces);

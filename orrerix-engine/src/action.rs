@@ -39,6 +39,7 @@ pub enum Action {
 
 /// What to start in a pane.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Launch {
     /// The pane.
     pub pane: PaneId,
@@ -57,6 +58,12 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// One for an adapter's own tests, in a workspace that is also the project.
+    pub fn new(pane: PaneId, run: RunId, workspace: Workspace, program: Program) -> Self {
+        let project = workspace.dir.clone();
+        Self { pane, run, project, workspace, step: None, env: Vec::new(), program }
+    }
+
     /// Its agent's first text. A command has none, and nor has an agent that opens idle.
     pub fn brief(&self) -> Option<&Delivery> {
         match &self.program {
@@ -86,6 +93,7 @@ pub enum Program {
 
 /// How to start an agent.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct AgentLaunch {
     /// What it may do. A workflow's step has the rights of the role that its profile names.
     pub role: Role,
@@ -99,6 +107,13 @@ pub struct AgentLaunch {
     pub documents: FsPath,
     /// Its first text, unless it is to open idle.
     pub brief: Option<Delivery>,
+}
+
+impl AgentLaunch {
+    /// One for an adapter's own tests: a new conversation, with no instructions and no brief.
+    pub fn new(role: Role, agent: AgentSpec, documents: FsPath) -> Self {
+        Self { role, agent, session: None, instructions: String::new(), documents, brief: None }
+    }
 }
 
 /// A text for an agent: a brief, a note or a reminder.

@@ -93,7 +93,7 @@ pub enum RestoreTo {
 
 /// What a person can do to a run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "control", rename_all = "kebab-case")]
+#[serde(tag = "control", rename_all = "kebab-case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Control {
     /// Interrupt the agent, stop the clocks and hold.

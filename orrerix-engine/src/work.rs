@@ -112,6 +112,7 @@ pub struct Snapshot {
 
 /// A job for the workspace adapter, with all that it needs to know.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct WorkOrder {
     /// To be given back with the result.
     pub id: JobId,
@@ -126,6 +127,11 @@ pub struct WorkOrder {
 }
 
 impl WorkOrder {
+    /// One for an adapter's own tests, about the first workspace of the run's group.
+    pub fn new(id: JobId, run: RunId, project: Project, job: Job) -> Self {
+        Self { id, run, workspace: run.group.into(), project, job }
+    }
+
     /// The event that tells the engine how the job came out.
     pub fn finished(&self, result: JobResult) -> crate::Event {
         crate::Event::Worked(self.run, self.id, Box::new(result))

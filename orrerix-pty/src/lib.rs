@@ -10,7 +10,7 @@
 //!     orrerix_pty::intercept();
 //!     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
 //!     runtime.block_on(async {
-//!         let config = Config { data: "panes".into(), host: std::env::current_exe()? };
+//!         let config = Config::new("panes", std::env::current_exe()?);
 //!         let terminals = Terminals::new(config)?;
 //!         // Run a driver with `Arc::new(terminals.clone())` as its `agents`.
 //!         terminals.shutdown().await;

@@ -17,12 +17,20 @@ use crate::{Error, Screen, Size, Viewer, endpoint, lock, process, socket};
 
 /// What [`Terminals`] needs from its host.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Config {
     /// A folder for the panes' files and saved screens. It is made, private, if it is missing.
     pub data: PathBuf,
     /// An executable whose `main` first calls [`intercept`](crate::intercept): as a rule, the
     /// host's own.
     pub host: PathBuf,
+}
+
+impl Config {
+    /// With this [`data`](Self::data) folder and this [`host`](Self::host).
+    pub fn new(data: impl Into<PathBuf>, host: impl Into<PathBuf>) -> Self {
+        Self { data: data.into(), host: host.into() }
+    }
 }
 
 /// Runs agents and commands in terminals. Clones share their panes, which close when the last

@@ -27,6 +27,16 @@ pub enum Error {
         /// Its owner.
         owner: u32,
     },
+    /// Another host has the store open.
+    #[error(
+        "the store in {} is in use by an orrerix daemon or another program; stop that, or use \
+         another data folder",
+        path.display()
+    )]
+    InUse {
+        /// The data folder.
+        path: PathBuf,
+    },
     /// The operating system refused.
     #[error("cannot {verb} {}: {cause}{}", path.display(), mend(cause))]
     Io {

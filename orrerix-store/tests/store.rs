@@ -165,13 +165,17 @@ async fn a_record_that_cannot_be_read_is_named_as_damage() {
 }
 
 #[test]
-fn many_may_create_one_store_at_once() {
+fn of_many_that_create_a_store_at_once_one_has_it_until_its_last_clone_is_dropped() {
     let dir = tempdir().unwrap();
-    std::thread::scope(|scope| {
-        for _ in 0..8 {
-            scope.spawn(|| SqliteStore::open(&dir.path().join("new/data")).unwrap());
-        }
+    let open = || SqliteStore::open(&dir.path().join("new/data"));
+    let all = std::thread::scope(|scope| {
+        [(); 8].map(|()| scope.spawn(open)).map(|thread| thread.join().unwrap())
     });
+    let (opened, refused): (Vec<_>, Vec<_>) = all.iter().partition(|it| it.is_ok());
+    assert_eq!(opened.len(), 1);
+    assert!(refused.iter().all(|it| matches!(it, Err(Error::InUse { .. }))), "{refused:?}");
+    drop(all);
+    open().unwrap();
 }
 
 #[tokio::test]

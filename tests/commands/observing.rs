@@ -25,6 +25,11 @@ struct Receiver {
 
 impl Receiver {
     fn new() -> Self {
+        Self::answering("200 OK")
+    }
+
+    fn answering(status: &str) -> Self {
+        let answer = format!("HTTP/1.1 {status}\r\nconnection: close\r\n\r\n");
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let (url, (got, requests)) =
             (format!("http://{}", listener.local_addr().unwrap()), mpsc::channel());
@@ -36,8 +41,7 @@ impl Receiver {
                 let length = head.lines().find_map(|it| it.strip_prefix("content-length: "));
                 let mut body = vec![0; length.map_or(0, |it| it.parse().unwrap())];
                 if stream.read_exact(&mut body).is_ok() && got.send((head, body)).is_ok() {
-                    let _ =
-                        stream.get_mut().write_all(b"HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n");
+                    let _ = stream.get_mut().write_all(answer.as_bytes());
                 }
             }
         });
@@ -237,6 +241,33 @@ fn a_collector_that_never_answers_or_is_not_there_holds_nothing_up() {
 
     rig.configure("[observe]\notlp_endpoint = 'localhost:4318'", "");
     assert_has(&rig.fails("run Task", 2), "such as http://localhost:4318");
+}
+
+#[test]
+fn a_collector_that_redirects_is_logged_as_taking_nothing() {
+    let (rig, receiver) = (Rig::new(), Receiver::answering("308 Moved\r\nlocation: /other"));
+    receiver.serve(&rig);
+    rig.approved("Task", "echo x > x");
+    receiver.until("run");
+    rig.ok("daemon stop");
+    assert_has(&log(&rig), "traces are dropped");
+}
+
+#[test]
+fn a_slip_in_the_settings_silences_no_notice_and_is_not_quoted_in_the_log() {
+    let rig = Rig::new();
+    rig.configure("[defaults]\ncli = 'puppet'", "command = ['sh', '-c', 'cat > ~/told']");
+    rig.start("Task --no-review");
+    let mut worker = rig.agent("worker");
+    worker.brief();
+    write(&rig.settings(), &format!("[observe]\notlp_headers = '{SECRET}'"));
+    let gone = rig.daemon_watch();
+    worker.sh("echo x > x");
+    worker.report("done", "Done.");
+    gone();
+    assert_has(&read(rig.root.join("home/told")), r#""state":"done""#);
+    let log = log(&rig);
+    assert!(log.contains("the settings are invalid") && !log.contains(SECRET), "{log}");
 }
 
 #[test]

@@ -28,6 +28,7 @@ use self::sessions::Sessions;
 use crate::Result;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
+use crate::protocol::Fault;
 
 /// The way to the editor, for one session.
 #[derive(Clone)]
@@ -54,7 +55,12 @@ impl Reply {
     fn send(self, answer: Result<impl Serialize>) {
         let answer = answer.and_then(|answer| Ok(serde_json::to_value(answer)?));
         // Editors show an error's message, and not its data.
-        let failed = |why: Failure| Error::new(ErrorCode::INTERNAL_ERROR, why.to_string());
+        let failed = |why: Failure| match why.into() {
+            Fault { code: Fault::INVALID, message } => {
+                Error::new(ErrorCode::INVALID_PARAMS, message)
+            }
+            Fault { message, .. } => Error::new(ErrorCode::INTERNAL_ERROR, message),
+        };
         let _ = self.0.respond_with_result(answer.map_err(failed));
     }
 

@@ -12,12 +12,20 @@ const APPROVE: &str = "approve";
 const FRESH: &str = "approve-fresh";
 const REJECT: &str = "reject";
 
-/// Asks at once. The future gives the person's answer, or nothing if the editor could not ask.
+pub(super) enum Answer {
+    Given(Control),
+    /// The turn was cancelled first. That is no rejection, which would end a gate's step for good.
+    Withheld,
+    /// The editor could not ask.
+    Unasked,
+}
+
+/// Asks at once.
 pub(super) fn ask(
     editor: &Editor,
     view: &RunView,
     request: &RequestView,
-) -> impl Future<Output = Option<Control>> + Send + use<> {
+) -> impl Future<Output = Answer> + Send + use<> {
     use PermissionOptionKind::{AllowOnce, RejectOnce};
 
     let id = updates::request_id(view.id, request.id);
@@ -43,13 +51,17 @@ pub(super) fn ask(
     let question = RequestPermissionRequest::new(editor.session.clone(), call.into(), options);
     let (answer, request) = (editor.line.send_request(question).block_task(), Some(request.id));
     async move {
-        let chosen = match answer.await.ok()?.outcome {
-            RequestPermissionOutcome::Selected(selected) => selected.option_id.0,
-            _ => REJECT.into(),
+        let chosen = match answer.await.map(|answer| answer.outcome) {
+            Ok(RequestPermissionOutcome::Selected(selected)) => selected.option_id.0,
+            Ok(_) => return Answer::Withheld,
+            Err(_) => return Answer::Unasked,
         };
-        Some(match &*chosen {
-            APPROVE | FRESH => Control::Approve { request, fresh: &*chosen == FRESH },
-            _ => Control::Reject { request, why: None },
-        })
+        match &*chosen {
+            APPROVE | FRESH => {
+                Answer::Given(Control::Approve { request, fresh: &*chosen == FRESH })
+            }
+            REJECT => Answer::Given(Control::Reject { request, why: None }),
+            _ => Answer::Unasked,
+        }
     }
 }

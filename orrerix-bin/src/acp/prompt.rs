@@ -19,6 +19,12 @@ pub(super) fn text(prompt: Vec<ContentBlock>) -> Result<Note> {
                         &format!("\n\n<context uri=\"{}\">\n{}\n</context>", it.uri, it.text);
                     format!("<{}>", it.uri)
                 }
+                // The lead can open that itself.
+                EmbeddedResourceResource::BlobResourceContents(it)
+                    if it.uri.starts_with("file:") =>
+                {
+                    format!("<{}>", it.uri)
+                }
                 _ => return Err(only_text()),
             },
             _ => return Err(only_text()),

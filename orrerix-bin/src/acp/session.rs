@@ -15,8 +15,9 @@ use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 
 use super::feed::Feed;
+use super::permission::{self, Answer};
 use super::updates::{self, Activity};
-use super::{Editor, Reply, modes, permission, prompt};
+use super::{Editor, Reply, modes, prompt};
 use crate::Result;
 use crate::client::Client;
 use crate::context::Context;
@@ -50,7 +51,11 @@ pub(super) struct Session {
     shown: Shown,
     /// Each open request that has been put to the editor.
     asked: BTreeMap<RequestId, AbortHandle>,
-    answers: JoinSet<Option<Control>>,
+    answers: JoinSet<Answer>,
+    /// From a cancel until the next prompt, requests wait and are not put to the editor.
+    cancelled: bool,
+    /// Whether the work is an editor's. A run that is only looked at goes on when the editor leaves.
+    owns_work: bool,
 }
 
 /// What the editor has last been told.
@@ -90,6 +95,8 @@ impl Session {
                 hold: None,
                 owes_account: false,
             },
+            owns_work: view.lead.as_ref().is_some_and(|it| it.attendance == Attendance::Editor),
+            cancelled: false,
             editor,
             feed,
             view,
@@ -134,9 +141,12 @@ impl Session {
                     None => break None,
                 },
                 Some(answer) = self.answers.join_next() => match answer {
-                    Ok(Some(answer)) => self.answer(answer).await,
-                    Ok(None) => self.editor.say(&updates::with_commands("A request waits for you.", &self.view)),
-                    // It was answered elsewhere.
+                    Ok(Answer::Given(answer)) => self.answer(answer).await,
+                    Ok(Answer::Withheld) => self.cancel().await,
+                    Ok(Answer::Unasked) => {
+                        self.editor.say(&updates::with_commands("A request waits for you.", &self.view));
+                    }
+                    // It was withdrawn.
                     Err(_) => {}
                 },
                 update = self.feed.next() => self.update(update).await,
@@ -162,12 +172,16 @@ impl Session {
     /// Takes all that has happened by now, so that no view from before can follow.
     async fn refresh(&mut self, run: RunId) -> Result<()> {
         if run != self.view.id {
-            self.asked.clear();
-            self.answers.abort_all();
+            self.withdraw_requests();
         }
         let (entries, view) = self.feed.catch_up(run).await?;
         self.take(entries, Some(view));
         Ok(())
+    }
+
+    fn withdraw_requests(&mut self) {
+        self.asked.clear();
+        self.answers.abort_all();
     }
 
     fn take(&mut self, entries: Vec<Entry>, view: Option<RunView>) {
@@ -211,7 +225,7 @@ impl Session {
             ));
         }
         let paused = view.hold.as_ref().is_some_and(|hold| hold.reason == HoldReason::Paused);
-        for request in view.requests.iter().filter(|_| !paused) {
+        for request in view.requests.iter().filter(|_| !paused && !self.cancelled) {
             let ask = || self.answers.spawn(permission::ask(editor, view, request));
             self.asked.entry(request.id).or_insert_with(ask);
         }
@@ -283,6 +297,7 @@ impl Session {
         self.wake().await?;
         let run = self.feed.control(Control::Say { text, when: When::NextTurn }).await?;
         self.unechoed += 1;
+        (self.cancelled, self.owns_work) = (false, true);
         self.refresh(run).await
     }
 
@@ -306,7 +321,9 @@ impl Session {
 
     /// Stops the lead and its helpers. The next prompt lets them go on.
     async fn cancel(&mut self) {
-        if self.feed.is_live() && self.refresh(self.view.id).await.is_ok() {
+        self.cancelled = true;
+        self.withdraw_requests();
+        if self.owns_work && self.feed.is_live() && self.refresh(self.view.id).await.is_ok() {
             let busy = self.view.lead.as_ref().is_some_and(|lead| lead.busy);
             if busy && self.view.controls.contains(&ControlKind::Pause) {
                 // It can only be refused if the run has just come to rest by itself.

@@ -7,7 +7,7 @@ use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
     AgentCapabilities, ClientRequest, Implementation, InitializeResponse, ListSessionsResponse,
-    LoadSessionResponse, NewSessionResponse, PromptCapabilities, ResumeSessionResponse,
+    LoadSessionResponse, McpServer, NewSessionResponse, PromptCapabilities, ResumeSessionResponse,
     SessionCapabilities, SessionCloseCapabilities, SessionId, SessionInfo, SessionListCapabilities,
     SessionResumeCapabilities,
 };
@@ -31,9 +31,6 @@ type Line = ConnectionTo<agent_client_protocol::Client>;
 /// How many of the newest runs are looked through for a list of sessions.
 const LISTED: u32 = 200;
 
-const NO_SERVERS: &str = "The editor's MCP servers are not passed on. Each agent CLI has those of \
-                          its own settings.";
-
 pub(super) struct Sessions<'a> {
     context: &'a Context,
     options: RunOptions,
@@ -54,7 +51,7 @@ impl<'a> Sessions<'a> {
             ClientRequest::InitializeRequest(_) => reply.send(Ok(introduction())),
             ClientRequest::NewSessionRequest(new) => match self.start(line, &new.cwd).await {
                 Ok((session, mut remarks)) => {
-                    remarks.extend(new.mcp_servers.first().map(|_| NO_SERVERS.to_owned()));
+                    remarks.extend(unused(&new.mcp_servers));
                     let id = session.group().to_string();
                     reply.send(Ok(NewSessionResponse::new(id).modes(session.modes())));
                     self.keep(session, remarks);
@@ -63,11 +60,13 @@ impl<'a> Sessions<'a> {
             },
             ClientRequest::LoadSessionRequest(load) => {
                 let answer = |modes| LoadSessionResponse::new().modes(modes);
-                self.load(line, load.session_id, History::Replay, reply, answer).await;
+                let remark = unused(&load.mcp_servers);
+                self.load(line, load.session_id, History::Replay, remark, reply, answer).await;
             }
             ClientRequest::ResumeSessionRequest(resume) => {
                 let answer = |modes| ResumeSessionResponse::new().modes(modes);
-                self.load(line, resume.session_id, History::Skip, reply, answer).await;
+                let remark = unused(&resume.mcp_servers);
+                self.load(line, resume.session_id, History::Skip, remark, reply, answer).await;
             }
             ClientRequest::ListSessionsRequest(list) => {
                 reply.send(self.list(list.cwd.as_deref()).await)
@@ -116,6 +115,10 @@ impl<'a> Sessions<'a> {
     }
 
     async fn start(&self, line: &Line, dir: &Path) -> Result<(Session, Vec<String>)> {
+        if !dir.is_absolute() {
+            let dir = dir.display();
+            return Err(Failure::invalid(format!("`cwd` is {dir}; give an absolute path")));
+        }
         let context = self.at(dir);
         let Prepared { group, mut spec, caller, remarks, .. } =
             prepare::describe(&context, self.options.clone(), None)?.trusted(&context)?;
@@ -133,6 +136,7 @@ impl<'a> Sessions<'a> {
         line: &Line,
         id: SessionId,
         history: History,
+        remark: Option<String>,
         reply: Reply,
         answer: impl FnOnce(agent_client_protocol::v1::schema::SessionModeState) -> T,
     ) {
@@ -158,7 +162,7 @@ impl<'a> Sessions<'a> {
         match opened.await {
             Ok(Some(session)) => {
                 reply.send(Ok(answer(session.modes())));
-                self.keep(session, Vec::new());
+                self.keep(session, remark.into_iter().collect());
             }
             Ok(None) => reply.refuse(unknown(&id)),
             Err(why) => reply.send(Err::<(), Failure>(why)),
@@ -180,6 +184,13 @@ impl<'a> Sessions<'a> {
         });
         Ok(ListSessionsResponse::new(sessions.collect()))
     }
+}
+
+/// What to tell a person whose editor has named these.
+fn unused(servers: &[McpServer]) -> Option<String> {
+    let words = "The editor's MCP servers are not passed on. Each agent CLI has those of its own \
+                 settings.";
+    servers.first().map(|_| words.to_owned())
 }
 
 fn unknown(id: &SessionId) -> Error {

@@ -15,7 +15,7 @@ use tokio::sync::mpsc;
 use self::wire::Wire;
 use crate::failure::Failure;
 use crate::protocol::{
-    Listing, MEND_DAEMON, Method, Push, RELEASE, VERSION, Welcome, not_for_agents,
+    Hello, Listing, MEND_DAEMON, Method, Push, RELEASE, VERSION, Welcome, not_for_agents,
 };
 use crate::terminal::print;
 use crate::{Result, daemon};
@@ -45,7 +45,7 @@ impl Client {
 
     pub(crate) async fn connect_if_running(home: &Home) -> Result<Option<Self>> {
         let Some(mut client) = Self::dial(home)? else { return Ok(None) };
-        let hello = client.try_call(Method::Hello { protocol: VERSION });
+        let hello = client.try_call(Method::Hello(Hello { protocol: VERSION }));
         let Some(Welcome { version, pane }) = hello.await? else { return Ok(None) };
         // The commands send whole specs, of which another release could silently drop a part.
         if version != RELEASE {

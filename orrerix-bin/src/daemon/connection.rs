@@ -14,11 +14,12 @@ use tokio::net::UnixStream;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
+use super::clients::Seat;
 use super::outlet::{Outlet, Responder};
 use super::{Daemon, streams};
 use crate::protocol::{
-    DaemonStatus, Fault, MAX_REQUEST, MEND_DAEMON, Method, RELEASE, Request, VERSION, Welcome,
-    not_for_agents,
+    DaemonStatus, Fault, Hello, MAX_REQUEST, MEND_DAEMON, Method, RELEASE, Request, VERSION,
+    Welcome, not_for_agents,
 };
 
 struct Connection {
@@ -26,10 +27,11 @@ struct Connection {
     outlet: Outlet,
     /// The pane that the frontend runs in.
     inside: Option<PaneId>,
-    greeted: bool,
+    /// It has one once it has said `hello`.
+    seat: Option<Seat>,
     streams: BTreeMap<Topic, JoinHandle<()>>,
     showing: BTreeMap<GroupId, Showing>,
-    /// Closes once the last control has reached the driver.
+    /// Closes once the last control has taken effect.
     last_control: Option<oneshot::Receiver<()>>,
 }
 
@@ -47,7 +49,7 @@ pub(super) async fn serve(stream: UnixStream, pid: Option<u32>, daemon: Arc<Daem
         inside: pid.and_then(|pid| daemon.terminals.pane_of(pid)),
         daemon,
         outlet: Outlet::new(writer),
-        greeted: false,
+        seat: None,
         streams: BTreeMap::new(),
         showing: BTreeMap::new(),
         last_control: None,
@@ -120,13 +122,17 @@ impl Connection {
         }
         let (daemon, outlet) = (Arc::clone(&self.daemon), self.outlet.clone());
         match method {
-            Method::Hello { protocol } => return responder.respond(self.greet(protocol)),
+            Method::Hello(Hello { protocol }) => {
+                return responder.respond(self.greet(protocol).await);
+            }
             Method::DaemonStatus => {
                 return responder
                     .give(DaemonStatus { running: true, pid: Some(std::process::id()) });
             }
             Method::DaemonStop => daemon.stop.notify_one(),
-            _ if !self.greeted => return responder.refuse(Fault::refused("send `hello` first")),
+            _ if self.seat.is_none() => {
+                return responder.refuse(Fault::refused("send `hello` first"));
+            }
             Method::StartTask(task) => return responder.later(daemon.start_task(*task)),
             Method::Start { group, steps, caller } => {
                 return responder
@@ -142,13 +148,14 @@ impl Connection {
                 });
             }
             Method::Control { run, control, env } => {
-                let (sent, next) = oneshot::channel();
+                let (done, next) = oneshot::channel();
                 let before = self.last_control.replace(next);
                 return responder.later(async move {
+                    let _done = done;
                     if let Some(before) = before {
                         let _ = before.await;
                     }
-                    daemon.control(run, control, env, sent).await
+                    daemon.control(run, control, env).await
                 });
             }
             Method::List { filter } => {
@@ -193,7 +200,7 @@ impl Connection {
         responder.give(());
     }
 
-    fn greet(&mut self, protocol: u32) -> Result<Welcome, Fault> {
+    async fn greet(&mut self, protocol: u32) -> Result<Welcome, Fault> {
         if protocol != VERSION {
             tracing::warn!("a frontend that speaks protocol {protocol} was turned away");
             let why = format!(
@@ -202,8 +209,8 @@ impl Connection {
             );
             return Err(Fault::new(Fault::OTHER_VERSION, why));
         }
-        if !std::mem::replace(&mut self.greeted, true) {
-            self.daemon.clients.send_modify(|count| *count += 1);
+        if self.seat.is_none() {
+            self.seat = Some(self.daemon.clients.admit().await);
         }
         Ok(Welcome { version: RELEASE.to_owned(), pane: self.inside })
     }
@@ -226,8 +233,5 @@ impl Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         self.streams.values().for_each(JoinHandle::abort);
-        if self.greeted {
-            self.daemon.clients.send_modify(|count| *count -= 1);
-        }
     }
 }

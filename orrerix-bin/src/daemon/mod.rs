@@ -1,11 +1,13 @@
 //! The per-user daemon. The first command starts it, and it exits when nothing needs it.
 
+mod clients;
 mod connection;
 mod launch;
 mod notifier;
 mod observe;
 mod outlet;
 mod runs;
+mod settings;
 mod streams;
 
 use std::fs::File;
@@ -18,18 +20,16 @@ use orrerix_pty::{Config, Terminals};
 use orrerix_store::{Home, SqliteStore};
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{Notify, watch};
-use tokio::time::Instant;
+use tokio::sync::Notify;
 
+use self::clients::Clients;
 pub(crate) use self::launch::launch;
 use self::notifier::Notifier;
 use self::observe::Witness;
+use self::settings::LastGood;
 use crate::failure::{Exit, Failure};
 use crate::protocol::{RELEASE, VERSION};
 use crate::{Result, context};
-
-/// How long the daemon stays once nothing needs it, so that a script's next command finds it.
-const LINGER: Duration = Duration::from_secs(5);
 
 /// How long a daemon that stops may take to save work. The next one does what is left.
 const WIND_UP: Duration = Duration::from_secs(30);
@@ -47,8 +47,7 @@ struct Daemon {
     home: Home,
     driver: Driver,
     terminals: Arc<Terminals>,
-    /// How many frontends are connected.
-    clients: watch::Sender<usize>,
+    clients: Clients,
     stop: Notify,
 }
 
@@ -74,12 +73,13 @@ pub(crate) fn serve(detach: bool) -> Result {
 }
 
 async fn run(home: &Home) -> Result<()> {
-    let config = Config { data: home.data().join("panes"), host: std::env::current_exe()? };
+    let config = Config::new(home.data().join("panes"), std::env::current_exe()?);
     let store = Arc::new(SqliteStore::open(home.data())?);
     let terminals = Arc::new(Terminals::new(config)?);
-    let witness = Arc::new(Witness::new(home, store.clone()));
+    let settings = Arc::new(LastGood::new(home.clone()));
+    let witness = Arc::new(Witness::new(settings.clone(), store.clone()));
     let mut ports = Ports::new(store, terminals.clone(), Arc::new(context::workspaces(home)));
-    ports.notifier = Arc::new(Notifier::new(home.clone()));
+    ports.notifier = Arc::new(Notifier::new(settings));
     ports.observer = witness.clone();
     ports.host = Arc::new(Caller::new(std::env::vars_os()));
     let (mut interrupt, mut terminate) =
@@ -100,17 +100,18 @@ async fn run(home: &Home) -> Result<()> {
         home: home.clone(),
         driver,
         terminals,
-        clients: watch::Sender::new(0),
+        clients: Clients::new(),
         stop: Notify::new(),
     });
     let why = tokio::select! {
         never = accept(&listener, &daemon) => match never {},
-        () = unneeded(&daemon) => "nothing needs it",
+        () = daemon.clients.unneeded(daemon.driver.idle()) => "nothing needs it",
         () = daemon.stop.notified() => "it was asked to",
         _ = interrupt.recv() => "it was interrupted",
         _ = terminate.recv() => "it was terminated",
     };
     tracing::info!("the daemon stops, because {why}");
+    daemon.clients.close();
     drop(listener);
     // The socket is no use to anyone, so it does not matter if it is gone already.
     let _ = std::fs::remove_file(socket_path(home));
@@ -136,19 +137,6 @@ async fn accept(listener: &UnixListener, daemon: &Arc<Daemon>) -> std::convert::
                 tracing::warn!("a connection could not be accepted: {why}");
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
-        }
-    }
-}
-
-/// Returns once there has been no client and nothing under way for a while.
-async fn unneeded(daemon: &Daemon) {
-    let (mut idle, mut clients) = (daemon.driver.idle(), daemon.clients.subscribe());
-    loop {
-        let free = *idle.borrow_and_update() & (*clients.borrow_and_update() == 0);
-        tokio::select! {
-            () = tokio::time::sleep_until(Instant::now() + LINGER), if free => return,
-            alive = idle.changed() => if alive.is_err() { return },
-            _ = clients.changed() => {}
         }
     }
 }

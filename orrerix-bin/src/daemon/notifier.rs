@@ -8,11 +8,11 @@ use std::time::Duration;
 use async_trait::async_trait;
 use orrerix_engine::Notice;
 use orrerix_engine::driver::{self, Caller, PortError};
-use orrerix_store::{Home, Settings};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use tokio::time::timeout;
 
+use super::settings::LastGood;
 use crate::terminal::print::harmless;
 
 /// How long the desktop may take, and how long the command.
@@ -20,20 +20,19 @@ const DESKTOP_LIMIT: Duration = Duration::from_secs(3);
 const COMMAND_LIMIT: Duration = Duration::from_secs(30);
 
 pub(super) struct Notifier {
-    home: Home,
+    settings: Arc<LastGood>,
 }
 
 impl Notifier {
-    pub(super) fn new(home: Home) -> Self {
-        Self { home }
+    pub(super) fn new(settings: Arc<LastGood>) -> Self {
+        Self { settings }
     }
 }
 
 #[async_trait]
 impl driver::Notifier for Notifier {
     async fn announce(&self, notice: Notice, caller: Arc<Caller>) {
-        // Broken settings are reported by every command, and must not silence a notice.
-        let notify = Settings::load(&self.home).unwrap_or_default().notify;
+        let notify = self.settings.load().notify;
         let desktop = async { if notify.desktop { show(&notice).await } else { Ok(()) } };
         let (desktop, command) = tokio::join!(desktop, run(&notify.command, &notice, &caller));
         for (way, result) in [("the desktop", desktop), ("`notify.command`", command)] {

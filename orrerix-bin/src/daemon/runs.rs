@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::task::Poll;
 
 use orrerix_engine::driver::{self, Caller, Environment, RunFilter};
 use orrerix_engine::{Control, RunId, RunView};
 use orrerix_store::{Home, Settings};
-use tokio::sync::oneshot;
 
 use super::Daemon;
 use crate::context::Context;
@@ -51,23 +49,15 @@ impl Daemon {
         Ok(Started { run, remarks })
     }
 
-    /// Drops `sent` once the control has its place in the driver's queue.
     pub(super) async fn control(
         &self,
         run: RunId,
         control: Control,
         env: Environment,
-        sent: oneshot::Sender<()>,
     ) -> Result<RunView> {
         let caller = self.caller(run, &control, env).await?;
         let cleaned = control == Control::Cleaned;
-        let mut done = std::pin::pin!(self.driver.control(run, control, caller));
-        let early = futures::poll!(&mut done);
-        drop(sent);
-        let view = match early {
-            Poll::Ready(view) => view,
-            Poll::Pending => done.await,
-        }?;
+        let view = self.driver.control(run, control, caller).await?;
         if cleaned {
             self.terminals.forget(run.group);
         }

@@ -10,12 +10,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "method", content = "params")]
+#[serde(tag = "method", content = "params", deny_unknown_fields)]
 pub(crate) enum Method {
     /// Names the version of the protocol that the frontend speaks. It comes before all other
     /// requests but the two about the daemon.
     #[serde(rename = "hello")]
-    Hello { protocol: u32 },
+    Hello(Hello),
     /// Asks for the daemon's pid. It works in every version.
     #[serde(rename = "daemon.status")]
     DaemonStatus,
@@ -97,7 +97,7 @@ impl Method {
     pub(crate) fn only_reads(&self) -> bool {
         matches!(
             self,
-            Self::Hello { .. }
+            Self::Hello(_)
                 | Self::DaemonStatus
                 | Self::List { .. }
                 | Self::Follow { .. }
@@ -142,6 +142,12 @@ pub(super) struct Results {
     /// Whether the pane is open. If it is not, nothing is sent.
     #[serde(rename = "pane.watch")]
     watch: bool,
+}
+
+/// Unlike other params, these may have unknown fields, which a later version may have added.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Hello {
+    pub(crate) protocol: u32,
 }
 
 /// A task, and what the person has chosen for it.

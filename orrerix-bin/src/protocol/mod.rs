@@ -11,7 +11,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub(crate) use self::method::{DaemonStatus, Listing, Method, NewTask, Started, Way, Welcome};
+pub(crate) use self::method::{
+    DaemonStatus, Hello, Listing, Method, NewTask, Started, Way, Welcome,
+};
 pub(crate) use self::push::Push;
 pub(crate) use self::schema::schema;
 
@@ -35,10 +37,14 @@ pub(crate) enum JsonRpc {
 pub(crate) struct Request {
     pub(crate) jsonrpc: JsonRpc,
     /// It comes back in the response. A request without one gets no response.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub(crate) id: Option<Value>,
     #[serde(flatten)]
     pub(crate) method: Method,
+}
+
+fn even_null<'de, D: serde::Deserializer<'de>>(id: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(id).map(Some)
 }
 
 /// What the daemon sends unasked.

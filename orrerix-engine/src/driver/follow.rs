@@ -23,7 +23,8 @@ pub struct Update {
     pub entries: Vec<Entry>,
     /// Where to follow it from to get only later entries.
     pub cursor: Cursor,
-    /// The run as it stands, once the entries have caught up with it.
+    /// The run, once the entries have caught up with it. If the last of them are newer than it,
+    /// another update follows at once.
     pub view: Option<RunView>,
 }
 

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{Mutex, MutexGuard, mpsc, oneshot, watch};
 
 use super::run_loop::{Envelope, Message, RunLoop};
 use super::{Caller, Changes, Cursor, Error, Follower, Ports, RunFilter};
 use crate::{
-    Control, DescribeSpec, Event, GroupId, GroupSpec, Refusal, Reply, RunId, RunView, StepsSpec,
-    WorkflowSpec,
+    Control, DescribeSpec, Event, GroupId, GroupSpec, Project, Refusal, Reply, RunId, RunKind,
+    RunView, StepsSpec, WorkflowSpec,
 };
 
 /// A running driver. Clones share it, and it stops when the last is dropped.
@@ -21,6 +21,8 @@ pub struct Driver {
     pub(super) ports: Ports,
     idle: watch::Receiver<bool>,
     outage: watch::Receiver<Option<String>>,
+    /// Held from finding a plain folder free until the run that takes it is stored.
+    doorway: Arc<Mutex<()>>,
 }
 
 /// Says, for as long as it lives, that a frontend shows a group's panes.
@@ -43,7 +45,7 @@ impl Driver {
             RunLoop::new(ports.clone(), sender.downgrade(), says_idle, says_outage, unsettled)
                 .run(inbox),
         );
-        Ok(Self { sender, ports, idle, outage })
+        Ok(Self { sender, ports, idle, outage, doorway: Arc::default() })
     }
 
     async fn ask<T>(
@@ -70,22 +72,29 @@ impl Driver {
         steps: StepsSpec,
         caller: Caller,
     ) -> Result<RunId, Error> {
-        self.ensure_room(&group).await?;
+        let _room = self.take_room(&group.project, None).await?;
         self.begin(group, Event::Start(Box::new(steps)), caller).await
     }
 
-    async fn ensure_room(&self, group: &GroupSpec) -> Result<(), Error> {
-        if group.project.base.is_some() {
-            return Ok(());
+    /// Refuses a plain folder in which another group than `own` is working.
+    async fn take_room(
+        &self,
+        project: &Project,
+        own: Option<GroupId>,
+    ) -> Result<Option<MutexGuard<'_, ()>>, Error> {
+        if project.base.is_some() {
+            return Ok(None);
         }
-        let project = Some(group.project.root.clone());
+        let (doorway, project) = (self.doorway.lock().await, Some(project.root.clone()));
         let filter = RunFilter { project, unfinished: true, ..RunFilter::default() };
         for other in self.ports.store.runs(filter).await? {
-            if self.ask(|to| Message::IsWorking(other.id, to)).await? {
+            if Some(other.id.group) != own
+                && self.ask(|to| Message::IsWorking(other.id, to)).await?
+            {
                 return Err(Refusal::FolderInUse(other.id).into());
             }
         }
-        Ok(())
+        Ok(Some(doorway))
     }
 
     /// Opens a lead in a new group, and returns once that is stored. One that is idle is closed
@@ -99,9 +108,10 @@ impl Driver {
         lead: DescribeSpec,
         caller: Caller,
     ) -> Result<RunId, Error> {
-        if lead.task.is_some() {
-            self.ensure_room(&group).await?;
-        }
+        let _room = match lead.task {
+            Some(_) => self.take_room(&group.project, None).await?,
+            None => None,
+        };
         self.begin(group, Event::StartDescribe(Box::new(lead)), caller).await
     }
 
@@ -129,13 +139,23 @@ impl Driver {
     /// has finished by then, and the other controls have been stored.
     ///
     /// # Errors
-    /// If the engine refuses, or the store or the restore fails.
+    /// If the engine refuses, or the store or the restore fails. A Steps run cannot go on while
+    /// another run is working in its plain folder.
     pub async fn control(
         &self,
         run: RunId,
         control: Control,
         caller: Caller,
     ) -> Result<RunView, Error> {
+        let goes_on = matches!(
+            control,
+            Control::Resume { .. } | Control::Hand { .. } | Control::FollowUp { .. }
+        );
+        let before = if goes_on { Some(self.view(run).await?) } else { None };
+        let _room = match before.filter(|view| view.kind == RunKind::Steps) {
+            Some(view) => self.take_room(&view.project, Some(run.group)).await?,
+            None => None,
+        };
         match self.send(Envelope::new(run.group, Event::Control(run, control)), caller).await? {
             Reply::Started(new) => self.view(new).await,
             _ => self.view(run).await,

@@ -64,6 +64,7 @@ impl Ports {
 
 /// All that some events changed in one group.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Commit {
     /// The group.
     pub group: GroupId,
@@ -80,6 +81,12 @@ pub struct Commit {
 }
 
 impl Commit {
+    /// One for a store's own tests, which settles the group and changes nothing else.
+    pub fn new(group: GroupId) -> Self {
+        let (put, delete, journal, runs) = Default::default();
+        Self { group, settled: true, put, delete, journal, runs }
+    }
+
     /// What to store for these [outcomes](crate::Outcome) of a group, which is as they left it.
     pub fn of(
         group: &Group,
@@ -102,7 +109,7 @@ impl Commit {
 
 /// Which runs to list. A run must meet every condition that is set.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct RunFilter {
     /// Its project has this root.
     pub project: Option<FsPath>,

@@ -6,8 +6,8 @@ use std::time::Duration;
 use orrerix_engine::driver::{Caller, Cursor, Driver, Error, PaneLink, RunFilter};
 use orrerix_engine::testing::{MemoryPorts, Told};
 use orrerix_engine::{
-    Attempt, Control, Entry, Exit, Fact, HoldReason, Intent, Process, Report, ReportOutcome, RunId,
-    RunState, Signal, Span, ToolCall, Verdict,
+    Attempt, Control, Entry, Exit, Fact, HoldReason, Intent, Process, Refusal, Report,
+    ReportOutcome, RunId, RunState, Signal, Span, ToolCall, Verdict,
 };
 use serde_json::{Value, json};
 
@@ -210,4 +210,22 @@ async fn an_observer_sees_only_what_is_stored_and_changes_name_each_run_once() {
     }
     rig.driver.shutdown().await;
     assert_eq!(changes.next().await, Err(Error::Stopped));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plain_folder_has_one_run_at_work_even_if_two_start_at_once_or_one_is_resumed() {
+    let Rig { driver, ports: _ports } = Rig::new().await;
+    let (group, steps) = specs(json!({}));
+    let start = || driver.run(group.clone().in_place(), steps.clone(), Caller::default());
+    let control = |run, control| driver.control(run, control, Caller::default());
+    let in_use = |run| Some(Error::Refused(Refusal::FolderInUse(run)));
+    let (first, second) = tokio::join!(biased; start(), start());
+    let first = first.unwrap();
+    assert_eq!(second.err(), in_use(first));
+
+    control(first, Control::Pause).await.unwrap();
+    let second = start().await.unwrap();
+    assert_eq!(control(first, Control::Resume { agent: None }).await.err(), in_use(second));
+    control(second, Control::Stop).await.unwrap();
+    control(first, Control::Resume { agent: None }).await.unwrap();
 }

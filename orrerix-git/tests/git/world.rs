@@ -157,13 +157,7 @@ pub(crate) struct Run<'a> {
 impl Run<'_> {
     pub(crate) fn order(&self, job: Job) -> WorkOrder {
         let id = JobId(self.world.serial.fetch_add(1, Ordering::Relaxed).into());
-        WorkOrder {
-            id,
-            run: self.id,
-            workspace: self.id.group.into(),
-            project: self.project.clone(),
-            job,
-        }
+        WorkOrder::new(id, self.id, self.project.clone(), job)
     }
 
     pub(crate) fn job(&self, job: Job) -> Result<JobOutput> {

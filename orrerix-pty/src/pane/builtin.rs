@@ -83,7 +83,9 @@ impl Session {
         // What a screen means can depend on the hooks that have been heard.
         self.printed(now);
         let mut heard = self.cli.hook(event, payload).inspect_err(|why| {
-            tracing::warn!("cannot read the payload of the hook `{event}`: {why}");
+            // The error's own words can quote the payload, and the log is for sharing.
+            let (kind, column) = (why.classify(), why.column());
+            tracing::warn!("cannot read the hook `{event}`: {kind:?} error at column {column}");
         })?;
         let is_switch = heard.signs.contains(&Sign::Switched);
         let is_ours = heard.session.take().is_none_or(|id| self.conduct.claims(id, is_switch, out));

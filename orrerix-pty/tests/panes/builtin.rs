@@ -37,7 +37,9 @@ struct Claude {
 }
 
 fn reopened(brief: &str) -> AgentLaunch {
-    AgentLaunch { session: SESSION.parse().ok(), ..rig::agent("claude", Some(brief)) }
+    let mut launch = rig::agent("claude", Some(brief));
+    launch.session = SESSION.parse().ok();
+    launch
 }
 
 impl Claude {

@@ -66,7 +66,7 @@ async fn a_host_that_is_removed_goes_on_working() {
     let mut rig = Rig::inside(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap(), "data");
     let host = rig.root.path().join("host");
     fs::hard_link(std::env::current_exe().unwrap(), &host).unwrap();
-    let config = Config { data: rig.root.path().join("other"), host: host.clone() };
+    let config = Config::new(rig.root.path().join("other"), &host);
     rig.terminals = Terminals::new(config).unwrap();
     fs::remove_file(host).unwrap();
     rig.custom("orrerix report done", None).await.call().await;
@@ -80,7 +80,7 @@ async fn a_host_that_does_not_intercept_is_told_so() {
         .arg(&host)
         .status();
     assert!(written.await.unwrap().success());
-    rig.terminals = Terminals::new(Config { data: rig.root.path().join("other"), host }).unwrap();
+    rig.terminals = Terminals::new(Config::new(rig.root.path().join("other"), host)).unwrap();
     let signal = rig.command("true").signal().await;
     assert!(matches!(signal, Signal::OpenFailed(why) if why.contains("orrerix_pty::intercept")));
 }

@@ -1,7 +1,7 @@
 //! A custom agent as a lead, and the tools that only a lead has.
 
 use orrerix_engine::driver::Agents;
-use orrerix_engine::{AgentLaunch, PaneRole, Program, Role, ToolSpec};
+use orrerix_engine::{PaneRole, Program, Role, ToolSpec};
 use serde_json::{Value, json};
 
 use crate::rig::{self, Pane, RAW, Rig};
@@ -12,7 +12,8 @@ crate::trials![
 ];
 
 async fn lead(rig: &Rig, script: &str) -> Pane {
-    let lead = AgentLaunch { role: Role::Lead, ..rig::agent("mine", None) };
+    let mut lead = rig::agent("mine", None);
+    lead.role = Role::Lead;
     let mut pane = rig.open(rig.scripted("mine", script), Program::Agent(lead));
     pane.opened().await;
     pane

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use orrerix_engine::{AgentLaunch, Program, Report, ReportOutcome, Role, ToolCall};
+use orrerix_engine::{Program, Report, ReportOutcome, Role, ToolCall};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
@@ -29,7 +29,8 @@ impl Client {
         let rig = Rig::new();
         let caller =
             rig.scripted("mine", "printf %s $ORRERIX_PANE >credential; echo ready; read a");
-        let reviewer = AgentLaunch { role: Role::Reviewer, ..rig::agent("mine", None) };
+        let mut reviewer = rig::agent("mine", None);
+        reviewer.role = Role::Reviewer;
         let mut pane = rig.open(caller, Program::Agent(reviewer));
         pane.opened().await;
         pane.shows("ready").await;

@@ -76,18 +76,14 @@ pub(crate) fn delivery(id: u64, text: &str) -> Delivery {
 }
 
 pub(crate) fn terminals(data: &Path) -> Terminals {
-    Terminals::new(Config { data: data.into(), host: std::env::current_exe().unwrap() }).unwrap()
+    Terminals::new(Config::new(data, std::env::current_exe().unwrap())).unwrap()
 }
 
 pub(crate) fn agent(cli: &str, brief: Option<&str>) -> AgentLaunch {
-    AgentLaunch {
-        role: Role::Worker,
-        agent: cli.parse().unwrap(),
-        session: None,
-        instructions: "Work well.".to_owned(),
-        documents: "/nowhere".into(),
-        brief: brief.map(|text| delivery(1, text)),
-    }
+    let mut launch = AgentLaunch::new(Role::Worker, cli.parse().unwrap(), "/nowhere".into());
+    launch.instructions = "Work well.".to_owned();
+    launch.brief = brief.map(|text| delivery(1, text));
+    launch
 }
 
 impl Rig {
@@ -111,10 +107,8 @@ impl Rig {
         let id = PaneId { group: GROUP, number: self.panes.fetch_add(1, Ordering::Relaxed) + 1 };
         let dir = self.work.as_path().into();
         let workspace = Workspace { dir, branch: None, git_dirs: Vec::new(), base_tree: None };
-        let (run, project) = (RunId { group: GROUP, number: 1 }, workspace.dir.clone());
         let (tell, told) = mpsc::unbounded_channel();
-        let launch =
-            Launch { pane: id, run, project, workspace, step: None, env: Vec::new(), program };
+        let launch = Launch::new(id, RunId { group: GROUP, number: 1 }, workspace, program);
         self.terminals.open(launch, Arc::new(caller), Arc::new(Recorder(tell)));
         Pane { id, terminals: self.terminals.clone(), told }
     }

@@ -4,6 +4,7 @@ mod open;
 mod tables;
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -31,26 +32,27 @@ struct Open {
     db: Connection,
     /// The ids that were given out, which may have no records yet.
     given: BTreeSet<GroupId>,
+    /// After `db`, so that it is given up last.
+    _claim: File,
 }
 
 impl SqliteStore {
     /// Opens the store in a data folder, creating both if need be, and makes the folder private.
-    /// A store of an earlier release is migrated.
+    /// A store of an earlier release is migrated. Nobody else can open it until the last clone is
+    /// dropped, since a second driver would take the first one's agents for leftovers and end them.
     ///
     /// # Errors
-    /// If the folder is another user's, or the store is damaged or of a later release. Such a
-    /// store is left exactly as it was.
+    /// If the folder is another user's, or the store is in use, damaged or of a later release. Such
+    /// a store is left exactly as it was.
     pub fn open(data: &Path) -> Result<Self> {
         let data = std::path::absolute(data).map_err(Error::io("find", data))?;
         disk::create_private_dir(&data)?;
         let file = data.join("orrerix.db");
-        let db = {
-            let _held = disk::lock(&data)?;
-            open::open(&file)?
-        };
+        let claim = open::claim(&data)?;
+        let db = open::open(&file)?;
         // Agents read documents by paths whose links are resolved.
         let documents = data.canonicalize().map_err(Error::io("find", &data))?.join("runs");
-        let open = Arc::new(Mutex::new(Open { db, given: BTreeSet::new() }));
+        let open = Arc::new(Mutex::new(Open { db, given: BTreeSet::new(), _claim: claim }));
         Ok(Self { file: file.into(), documents: documents.into(), open })
     }
 

@@ -1,9 +1,10 @@
 //! Opening the database: refusing one that is not ours to read, and bringing an older one up to date.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::ErrorKind;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, OpenFlags};
@@ -33,7 +34,27 @@ const SETTINGS: &str = "
     PRAGMA wal_autocheckpoint = 250;
     PRAGMA journal_size_limit = 4194304;";
 
-/// No other process may be opening the same file meanwhile.
+/// How long a host that has just ended may take to let go of the store.
+const LETTING_GO: Duration = Duration::from_secs(2);
+
+/// Keeps everyone else from the store in this folder, until the result is dropped.
+pub(super) fn claim(data: &Path) -> Result<File> {
+    let (path, began) = (data.join("store.lock"), Instant::now());
+    let file = OpenOptions::new().append(true).create(true).mode(0o600).open(&path);
+    let file = file.map_err(Error::io("create", &path))?;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(why)) => return Err(Error::io("lock", &path)(why)),
+            Err(TryLockError::WouldBlock) if began.elapsed() > LETTING_GO => {
+                return Err(Error::InUse { path: data.to_owned() });
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
+        }
+    }
+}
+
+/// Its folder must have been [claimed](claim).
 pub(super) fn open(path: &Path) -> Result<Connection> {
     let size_of = |path: &Path| fs::metadata(path).map_or(0, |found| found.len());
     let (size, logged) = (size_of(path), size_of(&path.with_extension("db-wal")) > 0);

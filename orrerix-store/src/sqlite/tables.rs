@@ -162,10 +162,8 @@ mod tests {
         };
         let past =
             (0..past_runs).map(|id| RunSummary { ended: true, needs_you: false, ..live(id) });
-        let summaries = [live(u32::MAX)].into_iter().chain(past).collect();
-        let (put, delete, journal) = Default::default();
-        let all =
-            Commit { group: GroupId(0), settled: true, put, delete, journal, runs: summaries };
+        let mut all = Commit::new(GroupId(0));
+        all.runs = [live(u32::MAX)].into_iter().chain(past).collect();
         commit(&db, &[all]).unwrap();
         assert_eq!(runs(&db, filter).unwrap().len(), 1);
         db.prepare_cached(&runs_query(filter)).unwrap().get_status(StatementStatus::VmStep)

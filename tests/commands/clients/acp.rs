@@ -129,6 +129,41 @@ fn cancelling_pauses_the_work_and_the_next_prompt_goes_on() {
 
 #[test]
 #[ignore = "it needs Node and the official client"]
+fn cancelling_answers_no_gate_and_the_next_prompt_brings_it_back() {
+    let rig = Rig::new();
+    let (mut editor, mut lead) = prompted(&rig, "Look");
+    let steps = json!([{ "id": "a", "task": "Look", "gate": "Run a?" }]);
+    tool(&mut lead, "run_workflow", json!({ "steps": steps }));
+    editor.next("permission");
+    // The protocol has an editor answer so whenever its person cancels the turn.
+    editor.order(json!({ "choose": "cancelled" }));
+    editor.order(json!({ "notify": "session/cancel", "params": { "sessionId": editor.session } }));
+    editor.turn_ends("cancelled");
+    assert_eq!(rig.status().requests.len(), 1);
+
+    editor.prompt("Go on");
+    assert_has(&editor.next("permission")["toolCall"]["title"].to_string(), "Run a?");
+    editor.order(json!({ "choose": "approve" }));
+    rig.agent("step").answer("done", "Seen.");
+}
+
+#[test]
+#[ignore = "it needs Node and the official client"]
+fn a_run_that_an_editor_only_looks_at_goes_on_when_it_leaves() {
+    let rig = Rig::new();
+    let run = rig.start("--describe Task").id;
+    let mut lead = rig.agent("lead");
+    lead.brief();
+    let mut editor = Editor::start(&rig);
+    editor.session = run.group.to_string().into();
+    editor.call("session/load", json!({ "cwd": rig.dir, "mcpServers": [] }));
+    editor.order(json!({ "end": "input" }));
+    assert_eq!(editor.next("exit"), 0);
+    assert_eq!(rig.status().hold, None);
+}
+
+#[test]
+#[ignore = "it needs Node and the official client"]
 fn an_editor_that_goes_leaves_the_work_paused() {
     for end in ["input", "signal", "session"] {
         let rig = Rig::new();
@@ -177,10 +212,11 @@ fn context_reaches_the_lead_and_what_is_wrong_gets_its_reason() {
         { "type": "resource_link", "name": "a.rs", "uri": "file:///a.rs" },
         { "type": "text", "text": " with " },
         { "type": "resource", "resource": { "uri": "file:///b.rs", "text": "fn unsaved() {}" } },
+        { "type": "resource", "resource": { "uri": "file:///c.pdf", "blob": "AA==" } },
     ]);
     editor.request("session/prompt", json!({ "prompt": prompt }));
     let brief = lead.answer("done", "The same.");
-    assert_has(&brief, "Compare [a.rs](file:///a.rs) with <file:///b.rs>");
+    assert_has(&brief, "Compare [a.rs](file:///a.rs) with <file:///b.rs> <file:///c.pdf>");
     assert_has(&brief, "fn unsaved() {}");
     editor.turn_ends("end_turn");
 
@@ -190,6 +226,8 @@ fn context_reaches_the_lead_and_what_is_wrong_gets_its_reason() {
     assert_has(editor.next("error").as_str().unwrap(), "there is no session `00000001`");
     write(&rig.dir.join(".orrerix/config.toml"), "check = ['make test']");
     editor.session = Value::Null;
+    editor.request("session/new", json!({ "cwd": "app", "mcpServers": [] }));
+    assert_has(editor.next("error").as_str().unwrap(), "give an absolute path");
     editor.request("session/new", place);
     assert_has(editor.next("error").as_str().unwrap(), "orrerix trust");
 }

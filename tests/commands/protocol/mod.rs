@@ -28,6 +28,7 @@ fn wrong_requests_get_errors_and_the_connection_stays() {
             0,
         ),
         (r#"{"jsonrpc": "2.0", "id": "e", "method": "run.list"}"#, json!("e"), 0),
+        (r#"{"jsonrpc": "2.0", "id": null, "method": "run.list"}"#, Value::Null, 0),
     ] {
         frontend.write(line);
         let answer = frontend.first(|_| true);
@@ -44,11 +45,50 @@ fn wrong_requests_get_errors_and_the_connection_stays() {
 }
 
 #[test]
+fn a_misspelt_param_is_refused_and_not_taken_for_one_left_out() {
+    let rig = Rig::new();
+    let mut frontend = Frontend::new(&rig);
+    let (run, approve) = ("00000001", json!({ "control": "approve", "id": "r2" }));
+    for (method, params, field) in [
+        ("run.follow", json!({ "run": run, "after": 7 }), "after"),
+        ("run.list", json!({ "filter": { "dir": "/app" } }), "dir"),
+        ("run.control", json!({ "run": run, "env": [], "control": approve }), "id"),
+    ] {
+        let request = json!({ "jsonrpc": "2.0", "id": field, "method": method, "params": params });
+        frontend.write(&request.to_string());
+        let error = frontend.first(|it| it["id"] == field)["error"].take();
+        assert_eq!(error["code"], -32_602);
+        assert_has(error["message"].as_str().unwrap(), &format!("unknown field `{field}`"));
+    }
+}
+
+#[test]
+fn a_daemon_that_is_leaving_welcomes_nobody() {
+    let rig = Rig::new();
+    // The notice of the run's hold keeps the daemon until the test lets it go.
+    rig.sh("mkfifo ../gate");
+    let command = format!("command = ['cat', '{}/gate']", rig.root.display());
+    rig.configure("[defaults]\ncli = 'puppet'", &command);
+    rig.start("Task");
+    let mut worker = rig.agent("worker");
+    worker.brief();
+    let line = orrerix_pty::socket::connect(&rig.socket()).unwrap();
+    let mut answers = BufReader::new(&line).lines();
+    writeln!(&line, r#"{{"jsonrpc":"2.0","id":1,"method":"daemon.stop"}}"#).unwrap();
+    answers.next().unwrap().unwrap();
+    let gate = std::fs::File::create(rig.root.join("gate")).unwrap();
+    writeln!(&line, r#"{{"jsonrpc":"2.0","id":2,"method":"hello","params":{{"protocol":1}}}}"#)
+        .unwrap();
+    drop(gate);
+    assert_eq!(answers.next().and_then(Result::ok), None);
+}
+
+#[test]
 fn a_frontend_of_another_version_is_told_what_to_do_and_the_run_goes_on() {
     let rig = Rig::new();
     rig.start("Task --no-review");
     let mut stranger = Frontend::ungreeted(&rig);
-    let (code, message) = stranger.refused("hello", json!({ "protocol": 99 }));
+    let (code, message) = stranger.refused("hello", json!({ "protocol": 99, "new": true }));
     assert_eq!(code, 3);
     assert_has(&message, "orrerix daemon stop");
     assert_eq!(stranger.call("daemon.status", Value::Null)["running"], true);

@@ -49,7 +49,11 @@ impl Collector {
         }];
         let request = agent.post(&self.url).content_type("application/x-protobuf");
         let request = self.headers.iter().fold(request, |it, (name, value)| it.header(name, value));
-        request.send(ExportTraceServiceRequest { resource_spans }.encode_to_vec()).map(drop)
+        let body = ExportTraceServiceRequest { resource_spans }.encode_to_vec();
+        match request.send(body)?.status() {
+            status if status.is_success() => Ok(()),
+            redirect => Err(ureq::Error::StatusCode(redirect.as_u16())),
+        }
     }
 }
 

@@ -12,19 +12,18 @@ use std::sync::Arc;
 
 use orrerix_engine::Entry;
 use orrerix_engine::driver::{Observer, Store};
-use orrerix_store::Home;
 
 use self::outline::Outline;
 use self::tracer::Tracer;
+use super::settings::LastGood;
 
 pub(super) struct Witness {
-    log: log::Log,
     tracer: Tracer,
 }
 
 impl Witness {
-    pub(super) fn new(home: &Home, store: Arc<dyn Store>) -> Self {
-        Self { log: log::Log::new(home), tracer: Tracer::start(home.clone(), store) }
+    pub(super) fn new(settings: Arc<LastGood>, store: Arc<dyn Store>) -> Self {
+        Self { tracer: Tracer::start(settings, store) }
     }
 
     /// Gives the traces that are on their way a moment to get out.
@@ -35,7 +34,7 @@ impl Witness {
 
 impl Observer for Witness {
     fn observe(&self, entry: &Entry) {
-        self.log.note(entry);
+        tracing::info!("run {}: {}", entry.run, Outline::of(entry));
         self.tracer.note(entry);
     }
 }

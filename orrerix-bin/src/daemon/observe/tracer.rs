@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use opentelemetry_proto::tonic::common::v1::KeyValue;
-use orrerix_engine::driver::{Cursor, PortError, Store};
+use orrerix_engine::driver::{Cursor, PortError, RunFilter, Store};
 use orrerix_engine::{Entry, Fact, Group, RunId};
-use orrerix_store::{Home, Settings};
 use tokio::sync::{mpsc, oneshot};
 
 use super::export::{Collector, Exporter};
 use super::spans::{Trace, attribute};
+use crate::daemon::settings::LastGood;
 
 /// How long a daemon that stops waits for a collector.
 const LAST_CALL: Duration = Duration::from_secs(2);
@@ -26,17 +26,23 @@ enum Message {
 }
 
 struct Traces {
-    home: Home,
+    settings: Arc<LastGood>,
     store: Arc<dyn Store>,
     /// The settings are read when this daemon first hears of a run.
-    runs: BTreeMap<RunId, Option<(Arc<Collector>, Trace)>>,
+    runs: BTreeMap<RunId, Known>,
     exporter: Option<Exporter>,
 }
 
+struct Known {
+    traced: Option<(Arc<Collector>, Trace)>,
+    /// It is then forgotten when another run starts, and taken up again if more is heard of it.
+    ended: bool,
+}
+
 impl Tracer {
-    pub(super) fn start(home: Home, store: Arc<dyn Store>) -> Self {
+    pub(super) fn start(settings: Arc<LastGood>, store: Arc<dyn Store>) -> Self {
         let (sender, mut inbox) = mpsc::unbounded_channel();
-        let mut traces = Traces { home, store, runs: BTreeMap::new(), exporter: None };
+        let mut traces = Traces { settings, store, runs: BTreeMap::new(), exporter: None };
         tokio::spawn(async move {
             while let Some(message) = inbox.recv().await {
                 match message {
@@ -66,15 +72,21 @@ impl Tracer {
 
 impl Traces {
     async fn take(&mut self, entry: &Entry) {
+        let starts = matches!(entry.fact, Fact::Started { .. });
+        if starts {
+            self.runs.retain(|_, known| !known.ended);
+        }
         let known = match self.runs.entry(entry.run) {
             Place::Occupied(place) => place.into_mut(),
             Place::Vacant(place) => {
-                let traced = take_up(&self.home, self.store.as_ref(), entry).await;
+                let traced = take_up(&self.settings, self.store.as_ref(), entry).await;
                 let failed = |why| tracing::warn!("run {} is not traced: {why}", entry.run);
-                place.insert(traced.map_err(failed).ok().flatten())
+                let ended = !starts && has_ended(self.store.as_ref(), entry.run).await;
+                place.insert(Known { traced: traced.map_err(failed).ok().flatten(), ended })
             }
         };
-        let Some((collector, trace)) = known else { return };
+        known.ended |= matches!(entry.fact, Fact::Ended { .. });
+        let Some((collector, trace)) = &mut known.traced else { return };
         let mut spans = trace.take(entry);
         if let (Fact::Ended { .. }, Some(run)) = (&entry.fact, spans.last_mut()) {
             run.attributes.extend(totals(self.store.as_ref(), entry).await.unwrap_or_default());
@@ -85,15 +97,18 @@ impl Traces {
     }
 }
 
+async fn has_ended(store: &dyn Store, run: RunId) -> bool {
+    let filter = RunFilter { prefix: Some(run.to_string()), ..RunFilter::default() };
+    store.runs(filter).await.is_ok_and(|runs| runs.iter().any(|it| it.id == run && it.ended))
+}
+
 /// The trace as it stood before this entry. An earlier daemon has sent what ended by then.
 async fn take_up(
-    home: &Home,
+    settings: &LastGood,
     store: &dyn Store,
     next: &Entry,
 ) -> Result<Option<(Arc<Collector>, Trace)>, PortError> {
-    // Broken settings are reported by every command.
-    let settings = Settings::load(home).unwrap_or_default();
-    let Some(collector) = Collector::of(settings.observe) else { return Ok(None) };
+    let Some(collector) = Collector::of(settings.load().observe) else { return Ok(None) };
     let mut trace = Trace::default();
     let journal = store.journal(next.run, Cursor::default(), u32::MAX).await?;
     for (_, entry) in journal.iter().take_while(|(_, entry)| entry != next) {
@@ -119,4 +134,35 @@ async fn totals(store: &dyn Store, last: &Entry) -> Option<Vec<KeyValue>> {
         attribute("orrerix.worked_secs", view.worked_secs),
     ];
     Some(own.into_iter().chain(tokens).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use orrerix_engine::testing::{MemoryStore, sample};
+    use orrerix_engine::{Control, Event, GroupId, RunOptions, Timestamp};
+    use orrerix_store::Home;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn only_runs_that_have_ended_are_forgotten() {
+        let home = tempfile::tempdir().unwrap();
+        let mut traces = Traces {
+            settings: Arc::new(LastGood::new(Home::at(home.path()))),
+            store: Arc::new(MemoryStore::default()),
+            runs: BTreeMap::new(),
+            exporter: None,
+        };
+        for (id, control) in [(1, Control::Pause), (2, Control::Stop), (3, Control::Pause)] {
+            let (spec, steps) = sample(RunOptions::default());
+            let mut group = Group::new(GroupId(id), spec, "/documents".into());
+            let run = RunId { group: GroupId(id), number: 1 };
+            for event in [Event::Start(Box::new(steps)), Event::Control(run, control)] {
+                for entry in group.handle(Timestamp(0), event).journal {
+                    traces.take(&entry).await;
+                }
+            }
+        }
+        assert_eq!(traces.runs.keys().map(|run| run.group.0).collect::<Vec<_>>(), [1, 3]);
+    }
 }

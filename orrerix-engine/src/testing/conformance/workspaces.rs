@@ -68,7 +68,7 @@ impl Bench<'_> {
     fn order(&self, job: Job) -> WorkOrder {
         let (run, project) = (RunId { group: self.group, number: 1 }, self.project.clone());
         let id = JobId(self.jobs.fetch_add(1, Ordering::Relaxed));
-        WorkOrder { id, run, workspace: self.group.into(), project, job }
+        WorkOrder::new(id, run, project, job)
     }
 
     async fn work(&self, order: WorkOrder) -> JobResult {
