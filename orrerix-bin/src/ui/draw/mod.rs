@@ -21,11 +21,13 @@ use super::theme::{DIM, Theme};
 /// The least that anything useful fits in.
 const SMALLEST: (u16, u16) = (40, 10);
 
+pub(super) type Cursor = Option<(Position, Option<CursorShape>)>;
+
 /// One frame, or some of its rows.
 pub(super) struct Canvas {
     pub(super) cells: Buffer,
     /// The focused pane's cursor. Text fields draw their own.
-    pub(super) cursor: Option<(Position, Option<CursorShape>)>,
+    pub(super) cursor: Cursor,
     pub(super) targets: Vec<(Rect, Target)>,
 }
 

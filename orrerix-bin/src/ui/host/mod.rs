@@ -4,6 +4,7 @@ mod background;
 mod documents;
 mod jobs;
 mod link;
+mod paint;
 mod terminal;
 
 use std::sync::Arc;

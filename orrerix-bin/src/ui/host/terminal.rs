@@ -1,11 +1,11 @@
-//! The person's terminal: taking it over, drawing on it, and giving it back whatever happens.
+//! The person's terminal: taking it over, and giving it back whatever happens.
 
 use std::io::{self, Write};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::cursor::{Hide, MoveTo, SetCursorStyle, Show};
+use crossterm::cursor::{Hide, SetCursorStyle, Show};
 use crossterm::event::{
     DisableBracketedPaste, DisableFocusChange, DisableMouseCapture, EnableBracketedPaste,
     EnableFocusChange, EnableMouseCapture, KeyboardEnhancementFlags, PopKeyboardEnhancementFlags,
@@ -13,28 +13,25 @@ use crossterm::event::{
 };
 use crossterm::style::{Print, ResetColor};
 use crossterm::terminal::{
-    self, BeginSynchronizedUpdate, Clear, ClearType, DisableLineWrap, EnableLineWrap,
-    EndSynchronizedUpdate, EnterAlternateScreen, LeaveAlternateScreen,
+    self, DisableLineWrap, EnableLineWrap, EndSynchronizedUpdate, EnterAlternateScreen,
+    LeaveAlternateScreen,
 };
 use crossterm::{execute, queue};
-use orrerix_pty::CursorShape;
-use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Rect;
 use tokio::signal::unix::{SignalKind, signal};
+
+use super::paint::Painter;
+use crate::ui::draw::Cursor;
 
 /// How tmux and xterm are asked to tell Shift-Enter from Enter. Others take kitty's flags.
 const EXTENDED_KEYS: [&str; 2] = ["\x1b[>4;1m", "\x1b[>4m"];
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
-type Cursor = Option<(Position, Option<CursorShape>)>;
-
 /// The terminal, until this is dropped.
 pub(super) struct Terminal {
-    /// What it shows.
-    cells: Buffer,
-    cursor: Cursor,
+    painter: Painter,
 }
 
 pub(super) fn area() -> io::Result<Rect> {
@@ -48,7 +45,7 @@ impl Terminal {
         // The theme has dealt with NO_COLOR. Crossterm's own way would also drop bold and reverse.
         crossterm::style::force_color_output(true);
         TAKEN.store(true, Ordering::SeqCst);
-        let terminal = Self { cells: Buffer::default(), cursor: None };
+        let terminal = Self { painter: Painter::default() };
         terminal::enable_raw_mode()?;
         let keys =
             PushKeyboardEnhancementFlags(KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES);
@@ -63,53 +60,18 @@ impl Terminal {
 
     /// Has the next frame drawn whole, as a terminal that was resized may have moved its cells.
     pub(super) fn forget(&mut self) {
-        self.cells = Buffer::default();
+        self.painter = Painter::default();
     }
 
-    /// Writes what differs in these whole rows, in one piece. If nothing does, it writes nothing.
-    pub(super) fn show(&mut self, mut cells: Buffer, cursor: Cursor) -> io::Result<()> {
-        let mut out = Vec::new();
-        queue!(out, BeginSynchronizedUpdate, Hide)?;
-        let resized = self.cells.area.is_empty();
-        if resized {
-            self.cells = Buffer::empty(cells.area);
-            queue!(out, Clear(ClearType::All))?;
-        }
-        let first = usize::from(cells.area.y) * usize::from(cells.area.width);
-        let Some(shown) = self.cells.content.get_mut(first..first + cells.content.len()) else {
-            return Ok(());
-        };
-        let before = Buffer { area: cells.area, content: shown.to_vec() };
-        let changes = before.diff(&cells);
-        if changes.is_empty() && cursor == self.cursor && !resized {
-            return Ok(());
-        }
-        CrosstermBackend::new(&mut out).draw(changes.into_iter())?;
-        if let Some((at, shape)) = cursor {
-            if self.cursor.map(|(_, shape)| shape) != Some(shape) {
-                queue!(out, style(shape))?;
-            }
-            queue!(out, MoveTo(at.x, at.y), Show)?;
-        }
-        queue!(out, EndSynchronizedUpdate)?;
-        shown.swap_with_slice(&mut cells.content);
-        self.cursor = cursor;
-        let mut stdout = io::stdout().lock();
-        stdout.write_all(&out).and_then(|()| stdout.flush())
+    /// Shows these whole rows, with one write. If nothing differs, it writes nothing.
+    pub(super) fn show(&mut self, cells: Buffer, cursor: Cursor) -> io::Result<()> {
+        let (bytes, mut stdout) = (self.painter.paint(cells, cursor)?, io::stdout().lock());
+        stdout.write_all(&bytes).and_then(|()| stdout.flush())
     }
 
     /// Goes through the terminal, and so reaches the person's own clipboard over SSH too.
     pub(super) fn copy(&self, text: &str) -> io::Result<()> {
         execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
-    }
-}
-
-fn style(shape: Option<CursorShape>) -> SetCursorStyle {
-    match shape {
-        None => SetCursorStyle::DefaultUserShape,
-        Some(CursorShape::Block) => SetCursorStyle::SteadyBlock,
-        Some(CursorShape::Underline) => SetCursorStyle::SteadyUnderScore,
-        Some(CursorShape::Bar) => SetCursorStyle::SteadyBar,
     }
 }
 
@@ -130,7 +92,14 @@ fn give_back() {
             Print(EXTENDED_KEYS[1])
         );
         let _ = queue!(out, DisableMouseCapture, DisableFocusChange, DisableBracketedPaste);
-        let _ = execute!(out, ResetColor, style(None), Show, EnableLineWrap, LeaveAlternateScreen);
+        let _ = execute!(
+            out,
+            ResetColor,
+            SetCursorStyle::DefaultUserShape,
+            Show,
+            EnableLineWrap,
+            LeaveAlternateScreen
+        );
         let _ = terminal::disable_raw_mode();
     }
 }
