@@ -1,8 +1,8 @@
 //! The line that a person has typed into a pane and not sent, as far as their keys tell.
 
 /// Why a delivery waits for a draft.
-pub(super) const WAITS: &str = "A text waits for it behind a line that you have half typed. Send \
-                                the line with Enter, or clear it with Ctrl-U.";
+pub(super) const WAITS: &str = "Send or clear the line that you have half typed, with Enter or \
+                                Ctrl-U. A text waits behind it.";
 
 /// Follows a person's keys. Where a key's effect is not known, the line is taken to remain.
 #[derive(Debug, Default)]

@@ -31,6 +31,8 @@ use crate::cli::{Manner, Shows, View};
 
 /// How long a person's key may take to open a menu or to close one.
 const AFTER_KEY: Duration = Duration::from_millis(400);
+/// Ctrl-Z, at which a CLI leaves its screen and waits for a shell's `fg`. A pane has no shell.
+const SUSPEND: u8 = 0x1a;
 
 pub(super) struct Conduct {
     manner: Manner,
@@ -164,6 +166,7 @@ impl Conduct {
 
     /// Takes a person's keys.
     pub(super) fn keys(&mut self, now: Instant, keys: &[u8], out: &mut Effects) {
+        let keys: &[u8] = &keys.iter().copied().filter(|key| *key != SUSPEND).collect::<Vec<_>>();
         if self.holds_keys() {
             return self.held_keys.extend(keys);
         }

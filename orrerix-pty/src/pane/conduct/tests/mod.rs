@@ -248,6 +248,11 @@ fn a_half_typed_line_holds_a_text_back() {
 }
 
 #[test]
+fn the_key_that_would_suspend_a_cli_for_good_is_left_out() {
+    Pane::idle().keys("\x1a").expect(NOTHING).keys("a\x1ab").expect(["ab"]);
+}
+
+#[test]
 fn keys_between_paste_and_enter_come_after_both() {
     let mut pane = Pane::working();
     pane.deliver(2, "note").keys("mine").wait(1.0).expect(["<note>", "⏎mine"]);
