@@ -150,19 +150,21 @@ impl Lead {
     }
 
     fn keep_planning(&mut self, cx: &mut Cx<'_>, why: Option<TextId>) {
-        // A person who is there will say what they want changed.
-        let waits = why.is_none() && self.attendance != Attendance::Headless;
         let opening = "The person has not approved your plan, and Plan mode stays on.";
-        let letter = match why {
-            Some(why) => self.letter(cx, opening, "What they say", "objection", why),
-            None if waits => opening.to_owned(),
-            None => format!("{opening} Propose a better one."),
+        let (from, letter) = match why {
+            // The next letter about Plan mode must not replace the person's own words.
+            Some(why) => (
+                Sender::Person { continues: false, words: None },
+                self.letter(cx, opening, "What they say", "objection", why),
+            ),
+            None if self.attendance == Attendance::Headless => {
+                (Sender::PlanMode, format!("{opening} Propose a better one."))
+            }
+            // A person who is there will say what they want changed. A letter would go into the
+            // turn that they begin, and be read as their answer to the proposal that it makes.
+            None => return,
         };
-        let haste = if waits { Haste::Aside } else { Haste::Wake };
-        // The next letter about Plan mode must not replace the person's own words.
-        let from =
-            why.map_or(Sender::PlanMode, |_| Sender::Person { continues: false, words: None });
-        self.sitting.mail.post(cx.core, from, haste, &letter);
+        self.sitting.mail.post(cx.core, from, Haste::Wake, &letter);
     }
 
     pub(super) fn switch_plan_mode(&mut self, cx: &mut Cx<'_>, mode: PlanMode) {

@@ -224,6 +224,16 @@ fn keeping_on_planning_changes_nothing_and_a_reason_goes_to_the_lead() {
 }
 
 #[test]
+fn the_refusal_of_one_plan_is_not_told_in_the_turn_that_proposes_the_next() {
+    let mut run = proposed(json!({}));
+    let letters = run.letters();
+    run.control(Control::Reject { request: None, why: None }).unwrap();
+    run.prompt("Make it shorter");
+    run.tool("propose_plan", json!({ "plan": "Shorter" }));
+    assert_eq!((run.letters(), run.view().requests.len()), (letters, 1));
+}
+
+#[test]
 fn describing_a_change_or_a_later_proposal_replaces_the_one_that_waits() {
     let mut run = proposed(json!({}));
     run.prompt("Leave the handler alone");
