@@ -39,7 +39,12 @@ async fn open(context: &Context, opening: Opening) -> Result {
     let view = ui::open(context, opening).await?;
     match view {
         Some(view) if view.lead.is_some() && !view.is_unfinished() => {
-            story::suggest(&[("orrerix chat --continue".to_owned(), "go on with it".to_owned())]);
+            let mut steps = story::about_work(&view);
+            if !steps.is_empty() {
+                story::tell(&view, &[]);
+            }
+            steps.push(("orrerix chat --continue".to_owned(), "go on with it".to_owned()));
+            story::suggest(&steps);
         }
         Some(view) => {
             story::tell(&view, &[]);

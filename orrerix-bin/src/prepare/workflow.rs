@@ -12,7 +12,6 @@ use super::{Prepared, any_cli, library, no_cli};
 use crate::Result;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::terminal::print;
 
 pub(crate) struct WorkflowRequest {
     /// Its name, or its file.
@@ -109,11 +108,13 @@ fn inputs(
         open.retain(|input| input.default.is_none());
     }
     let [input] = open[..] else {
-        let name = print::quoted(workflow.name());
-        return Err(Failure::invalid(format!(
-            "there is not just one input that the text could be; give each as --arg KEY=VALUE, \
-             and see `orrerix workflow check {name}` for their names"
-        )));
+        let pairs = workflow.inputs().iter().map(|input| format!("{}=VALUE", input.name));
+        return Err(Failure::invalid(match pairs.collect::<Vec<_>>().join(" ") {
+            none if none.is_empty() => "the workflow has no input; leave the text out".to_owned(),
+            pairs => format!(
+                "there is not just one input that the text could be; give them as the arguments {pairs}"
+            ),
+        }));
     };
     given.insert(input.name.clone(), text.to_string());
     Ok(given)

@@ -212,21 +212,26 @@ pub(crate) fn next_steps(view: &RunView) -> Vec<(String, String)> {
     spelled_out(view, steps)
 }
 
-/// For a lead that has no task in progress.
-fn after_task(view: &RunView) -> Vec<(String, String)> {
+/// What can be done with the work of a lead's helpers.
+pub(crate) fn about_work(view: &RunView) -> Vec<(String, String)> {
     let work = view.work.rounds.last().filter(|work| Some(*work) != view.work.start.as_ref());
     let finished = view.finished_work().filter(|work| Some(*work) != view.work.applied.as_ref());
-    let more = if view.remaining_work.is_some() { " continue" } else { " \"…\"" };
     let steps = [
-        (work.is_some(), ("diff", "", "read the change")),
-        (finished.is_some(), ("apply", "", "bring it into your checkout; or merge the branch")),
-        (
-            view.controls.contains(&ControlKind::FollowUp),
-            ("run --resume", more, "ask the lead for more"),
-        ),
-        (view.controls.contains(&ControlKind::Say), ("attach", "", "talk to the lead")),
+        work.map(|_| ("diff", "", "read the change")),
+        finished.map(|_| ("apply", "", "bring it into your checkout; or merge the branch")),
     ];
-    spelled_out(view, steps.into_iter().filter(|(fits, _)| *fits).map(|(_, step)| step).collect())
+    spelled_out(view, steps.into_iter().flatten().collect())
+}
+
+/// For a lead that has no task in progress.
+fn after_task(view: &RunView) -> Vec<(String, String)> {
+    let more = if view.remaining_work.is_some() { " continue" } else { " \"…\"" };
+    let allows = |control| view.controls.contains(&control);
+    let steps = [
+        allows(ControlKind::FollowUp).then_some(("run --resume", more, "ask the lead for more")),
+        allows(ControlKind::Say).then_some(("attach", "", "talk to the lead")),
+    ];
+    [about_work(view), spelled_out(view, steps.into_iter().flatten().collect())].concat()
 }
 
 fn after_request(view: &RunView) -> Vec<(String, String)> {

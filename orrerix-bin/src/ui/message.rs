@@ -79,6 +79,7 @@ pub(super) enum Effect {
     },
     Job(Job),
     Copy(String),
+    Bell,
     Reconnect,
     /// Leave, once all that was asked for is done.
     Quit,

@@ -81,6 +81,15 @@ fn a_recipe_is_run_from_the_command_line_and_its_gates_are_answered() {
 }
 
 #[test]
+fn words_that_fit_no_one_input_of_a_recipe_are_refused_with_its_inputs() {
+    let rig = Rig::new();
+    let recipe = "[[steps]]\nid = 'look'\ntask = '{{args.focus}} in {{args.target}}'";
+    write(&rig.dir.join(".orrerix/workflows/tidy.toml"), recipe);
+    let mut window = Window::open(&rig, "");
+    window.sees("Quick task").press("%tidy some words\r").sees("focus=VALUE target=VALUE");
+}
+
+#[test]
 fn runs_of_several_repositories_are_in_one_list_and_a_question_goes_once_it_is_answered() {
     let rig = Rig::new();
     let (mut window, _worker) = at_work(&rig, "Here");

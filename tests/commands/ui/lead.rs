@@ -54,6 +54,12 @@ fn the_checklist_is_pinned_and_helpers_are_seen_closed_and_applied() {
         .command("/detail\r")
         .sees("│ It is done.");
 
+    while !lead.brief().contains("It is done.") {}
+    lead.report("done", "It has seven lines.");
+    let mut other = Window::open(&rig, "");
+    other.sees("quick · idle").command("q").ends();
+    assert_has(&other.text(), "orrerix apply");
+
     window
         .press(ESC)
         .command("d")
@@ -64,7 +70,7 @@ fn the_checklist_is_pinned_and_helpers_are_seen_closed_and_applied() {
     assert!(read(rig.dir.join("app.txt")).ends_with("seven\n"));
     window.press("/agent close \t\r");
     worker.ends();
-    window.press("/auto-continue persist on\r").sees("[auto-continue]").sees("Saved");
+    window.press("/auto-continue persist on\r").sees("[auto-continue]").press("q").ends();
     assert_has(&read(rig.settings()), "auto_continue = true");
 }
 
@@ -116,4 +122,13 @@ fn a_slow_terminals_answers_are_not_typed_to_the_agent() {
     lead.sh("printf ready > /dev/tty");
     window.sees("ready").press("first\r");
     assert_eq!(lead.sh(r"typed_until $'\r'"), "first\r");
+}
+
+#[test]
+fn a_plan_is_asked_for_straight_from_the_form() {
+    let rig = Rig::new();
+    let mut window = Window::open(&rig, "");
+    let mut lead = lead(&rig, window.sees("Quick task").press("/plan Add validation\r"));
+    window.sees("[plan]");
+    assert_has(&lead.brief(), "Add validation");
 }

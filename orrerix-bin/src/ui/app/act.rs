@@ -4,13 +4,8 @@ use orrerix_engine::Control;
 
 use super::overlay::Deed;
 use super::{App, Browser, CommandLine, Overlay, Page, Popup, Tab};
-use crate::ui::keys::{Action, BINDINGS, Binding, Scope};
+use crate::ui::keys::Action;
 use crate::ui::message::{Effect, Job};
-use crate::ui::text::{Para, column, span};
-use crate::ui::theme::{DIM, PLAIN, STRONG};
-
-/// The width of the keys in the help.
-const KEYS: usize = 19;
 
 impl App {
     /// Whether the action would do something now. Keys, hints and menus all go by this.
@@ -80,8 +75,9 @@ impl App {
             Deed::Prompt(purpose) => self.prompt(purpose),
             Deed::Open(run, pane) => self.open_run(run, pane),
             Deed::Show(item) => self.show_details(&item),
-            Deed::Distrust => self.form.starting = false,
+            Deed::Distrust => (self.form.starting, self.overlay) = (false, self.sent.take()),
             Deed::Reconnect => self.effects.push(Effect::Reconnect),
+            Deed::Leave => self.ask_to_leave_work(),
             Deed::Quit { pausing } => {
                 pausing.into_iter().for_each(|run| self.control(run, Control::Pause));
                 self.effects.push(Effect::Quit);
@@ -94,33 +90,5 @@ impl App {
             Page::Browser(browser) => Some(browser),
             _ => None,
         }
-    }
-
-    /// Every binding: first those of this page, and dimmed where they would do nothing now.
-    fn help(&self) -> Vec<Para> {
-        let (active, prefix) = (self.scopes(), self.prefix);
-        let mut scopes = active.to_vec();
-        for scope in BINDINGS.iter().map(|binding| binding.scope) {
-            scopes.extend((!scopes.contains(&scope)).then_some(scope));
-        }
-        let row = |binding: &Binding| {
-            let keys: Vec<_> = binding.keys.iter().map(ToString::to_string).collect();
-            let fitting = (1..=keys.len())
-                .map(|count| keys[..count].join(" "))
-                .rfind(|keys| keys.chars().count() <= KEYS);
-            let idle = active.contains(&binding.scope) && !self.allows(binding.action);
-            let (key_style, style) = if idle { (DIM, DIM) } else { (STRONG, PLAIN) };
-            let keys = column(&fitting.unwrap_or_default(), KEYS, key_style);
-            Para { lead: vec![keys, span(" ", PLAIN)], ..Para::new(binding.about, style) }
-        };
-        let section = |scope: Scope| {
-            let rows = BINDINGS.iter().filter(move |binding| binding.scope == scope).map(row);
-            [Para::default(), Para::heading(scope.title())].into_iter().chain(rows)
-        };
-        let first = format!(
-            "In a live pane every key goes to the agent, so press {prefix} before these. Twice \
-             sends {prefix} itself."
-        );
-        [Para::new(first, PLAIN)].into_iter().chain(scopes.into_iter().flat_map(section)).collect()
     }
 }

@@ -6,10 +6,8 @@ use std::cell::Cell;
 use orrerix_engine::{Attendance, Control, ControlKind, FsPath, RunView};
 
 use super::details::Log;
-use super::overlay::moved;
-use super::panes::round_the_ring;
 use super::{App, CommandLine, Item, Overlay, Page};
-use crate::ui::keys::{Action, Motion, RunAction};
+use crate::ui::keys::{Action, Motion, RunAction, round_the_ring};
 use crate::ui::message::{Document, Job, Topic};
 use crate::ui::text::{Pager, Text};
 
@@ -207,7 +205,7 @@ impl App {
         let Page::Browser(browser) = &self.page else { return };
         let rows = self.listed(browser.tab);
         let at = rows.iter().position(|row| Some(&row.item) == browser.marked.as_ref());
-        let place = moved(at.unwrap_or(browser.place), motion, rows.len());
+        let place = motion.in_list(at.unwrap_or(browser.place), rows.len());
         let marked = rows.into_iter().nth(place).map(|row| row.item);
         if let Some(browser) = self.browser() {
             (browser.place, browser.marked) = (place, marked);

@@ -6,7 +6,8 @@ use orrerix_engine::{
 };
 use ratatui::layout::Position;
 
-use super::overlay::{Choice, Deed, Purpose};
+use super::overlay::{Choice, Deed};
+use super::prompt::Purpose;
 use super::{App, Item, Menu, Overlay, Page, Question};
 use crate::commands::pick::pane_name;
 use crate::ui::keys::{Action, BINDINGS, Binding, RunAction, Scope};

@@ -103,11 +103,11 @@ impl App {
             Item::Run(run) | Item::Notice(run, _) => {
                 let view = self.runs.get(run)?;
                 // The ending of a lead's earlier task is told only by its notice.
-                let mut notices = view
-                    .needs_you
-                    .iter()
-                    .filter(|it| it.reason.is_none() && !view.state.has_ended());
-                let past = notices.find(|notice| Item::Notice(*run, notice.id) == *item);
+                let mut endings = view.needs_you.iter().filter(|it| it.reason.is_none());
+                if !view.is_unfinished() {
+                    endings.next_back();
+                }
+                let past = endings.find(|notice| Item::Notice(*run, notice.id) == *item);
                 (
                     format!("Run {run}"),
                     past.map_or_else(|| Self::overview(view), |it| lines(&it.body, PLAIN)),

@@ -4,7 +4,7 @@ use super::{App, Field, Input, Overlay, Page};
 use crate::ui::keys::{Action, BINDINGS, Binding, Key, Scope};
 use crate::ui::text::Editor;
 
-const PANE_SCOPES: &[Scope] =
+pub(super) const PANE_SCOPES: &[Scope] =
     &[Scope::Panes, Scope::Control, Scope::Run, Scope::Everywhere, Scope::Signs];
 
 impl App {
@@ -64,12 +64,11 @@ impl App {
         }
     }
 
-    fn bound(&self, key: Key) -> Option<Action> {
-        let of_scope = |scope: &Scope| {
-            let fits = |it: &&Binding| it.scope == *scope && it.keys.contains(&key);
-            BINDINGS.iter().filter(fits).map(|it| it.action).find(|action| self.allows(*action))
-        };
-        self.scopes().iter().find_map(of_scope)
+    /// What a key can mean here, the first meaning first.
+    fn meanings(&self, key: Key) -> impl Iterator<Item = &'static Binding> + use<> {
+        self.scopes().iter().flat_map(move |scope| {
+            BINDINGS.iter().filter(move |it| it.scope == *scope && it.keys.contains(&key))
+        })
     }
 
     pub(super) fn press(&mut self, key: Key) {
@@ -84,13 +83,19 @@ impl App {
             self.key_to_pane(key);
         } else {
             self.stale = true;
-            let (action, prefixed) = (self.bound(key), std::mem::take(&mut self.prefixed));
+            let meanings: Vec<_> = self.meanings(key).collect();
+            let action = meanings.iter().map(|it| it.action).find(|it| self.allows(*it));
+            let prefixed = std::mem::take(&mut self.prefixed);
             self.desk.iter_mut().for_each(super::Desk::commanded);
-            match action {
-                Some(action) => self.act(action),
+            match (action, meanings.first()) {
+                (Some(action), _) => self.act(action),
+                (None, Some(Binding { scope: Scope::Control, about, .. })) => {
+                    let about = about.trim_end_matches('…');
+                    self.flash = Some(format!("“{about}” does not apply now."));
+                }
                 // In the form, Enter adds a line to a box by not being bound there.
-                None if !prefixed => self.edit(|editor| editor.key(key)),
-                None => {}
+                (None, _) if !prefixed => self.edit(|editor| editor.key(key)),
+                (None, _) => {}
             }
         }
     }

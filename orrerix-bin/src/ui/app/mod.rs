@@ -7,12 +7,15 @@ mod control;
 mod desk;
 mod details;
 mod form;
+mod help;
 mod items;
 mod keyboard;
 mod mouse;
 mod news;
 mod overlay;
 mod panes;
+mod picture;
+mod prompt;
 mod questions;
 mod scrollback;
 mod tiles;
@@ -32,9 +35,11 @@ pub(super) use self::details::{agent_of, project_of, who_asks};
 pub(super) use self::form::{Field, Form, Input, Row};
 pub(super) use self::items::{Item, Listed};
 pub(super) use self::mouse::Target;
-pub(super) use self::overlay::{Menu, Overlay, Popup, Prompt, Question};
+pub(super) use self::overlay::{Menu, Overlay, Popup, Question};
+pub(super) use self::picture::{cells_of, screen_of_text, top_row};
+pub(super) use self::prompt::Prompt;
 pub(super) use self::questions::plan_request;
-pub(super) use self::scrollback::{Scrollback, cells, screen_of_text, top_row};
+pub(super) use self::scrollback::Scrollback;
 pub(super) use self::tiles::{Regions, Tile};
 use super::keys::Key;
 use super::message::{Effect, Job, Message, Recipes, Stock, Wants};
@@ -88,7 +93,11 @@ pub(super) struct App {
     leads: BTreeSet<RunId>,
     /// Where the last text was typed. It comes back if the text is refused.
     sent: Option<Overlay>,
+    /// What the run that is being started is to be told first.
+    first_controls: Vec<Control>,
     tickets: u64,
+    /// Whether the terminal has said that the person is in another window.
+    away: bool,
     /// Where the mouse button that is down was pressed.
     pressed: Option<Position>,
     /// Whether the screen may no longer show all this.
@@ -132,7 +141,9 @@ impl App {
             opening,
             leads: BTreeSet::new(),
             sent: None,
+            first_controls: Vec::new(),
             tickets: 0,
+            away: false,
             pressed: None,
             stale: true,
             stale_rows: None,
@@ -191,6 +202,7 @@ impl App {
             self.leads.extend(view.lead.is_some().then_some(view.id));
         }
         self.offer_plan();
+        self.fit_scrollback();
         self.keep_selection();
         self.keep_form_focus();
         std::mem::take(&mut self.effects)
@@ -256,6 +268,11 @@ impl App {
 
     fn control(&mut self, run: RunId, control: Control) {
         self.effects.push(Effect::Control(run, control));
+    }
+
+    fn start(&mut self, job: Job, first_controls: Vec<Control>) {
+        self.first_controls = first_controls;
+        self.job(job);
     }
 
     fn job(&mut self, job: Job) {

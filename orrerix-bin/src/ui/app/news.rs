@@ -1,7 +1,7 @@
 //! What the daemon and the jobs tell the UI.
 
 use orrerix_engine::driver::Update;
-use orrerix_engine::{CommandLine, Fact, FsPath, HoldReason};
+use orrerix_engine::{CommandLine, Fact, FsPath, HoldReason, Notice};
 
 use super::overlay::{Choice, Deed, Matter};
 use super::{App, Desk, Opening, Overlay, Page, Popup, Question};
@@ -49,6 +49,9 @@ impl App {
                 }
                 (self.sent, self.flash) =
                     (None, Some(remarks.join(" ")).filter(|it| !it.is_empty()));
+                for control in std::mem::take(&mut self.first_controls) {
+                    self.control(run, control);
+                }
                 self.open_run(run, None);
                 self.return_if_failed();
             }
@@ -92,6 +95,15 @@ impl App {
         let work = self.subject().map(|view| (view.state, view.work.clone()));
         let waits = |app: &Self| app.current().map(|view| view.needs_you.len());
         let waited = waits(self);
+        let is_new = |notice: &Notice| {
+            self.runs
+                .get(&notice.run)
+                .is_none_or(|it| it.needs_you.iter().all(|old| old.id != notice.id))
+        };
+        // Over SSH no desktop notice reaches them, and tmux marks the window that rings.
+        if self.away && runs.iter().flat_map(|view| &view.needs_you).any(is_new) {
+            self.effects.push(Effect::Bell);
+        }
         self.runs.extend(runs.into_iter().map(|view| (view.id, view)));
         // An old remark must not hide what the run now waits for.
         if waited.is_some() && waits(self) > waited {

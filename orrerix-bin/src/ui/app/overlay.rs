@@ -1,13 +1,13 @@
 //! What lies on top of a page, and takes the keys until it is closed.
 
-use orrerix_engine::{Control, Invalid, PaneId, RequestId, RunId};
+use orrerix_engine::{Control, PaneId, RequestId, RunId};
 use ratatui::layout::Position;
 
-use super::panes::round_the_ring;
-use super::{App, CommandLine, Item};
-use crate::ui::keys::{Action, Key, Motion};
+use super::prompt::Purpose;
+use super::{App, CommandLine, Item, Prompt};
+use crate::ui::keys::{Action, Key, round_the_ring};
 use crate::ui::message::Job;
-use crate::ui::text::{Editor, Pager, Para};
+use crate::ui::text::{Pager, Para};
 
 pub(crate) enum Overlay {
     Question(Box<Question>),
@@ -30,6 +30,8 @@ pub(super) enum Deed {
     /// The job that needed trust is dropped.
     Distrust,
     Reconnect,
+    /// Quits, after asking what becomes of the work that is under way.
+    Leave,
     Quit {
         pausing: Vec<RunId>,
     },
@@ -114,25 +116,6 @@ impl Menu {
     }
 }
 
-pub(crate) struct Prompt {
-    pub(crate) title: &'static str,
-    pub(crate) editor: Editor,
-    pub(crate) error: Option<String>,
-    purpose: Purpose,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Purpose {
-    Note(RunId),
-    /// A note, after which the run goes on.
-    Reply(RunId),
-    FollowUp(RunId),
-    Reject(RunId, RequestId),
-    Replan(RunId, RequestId),
-    ResumeWith(RunId),
-    PresetName,
-}
-
 pub(crate) struct Popup {
     pub(crate) title: String,
     pub(crate) body: Pager,
@@ -154,17 +137,6 @@ impl From<Question> for Overlay {
     fn from(question: Question) -> Self {
         Self::Question(Box::new(question))
     }
-}
-
-/// The place in a list of `count` that a motion leads to.
-pub(super) fn moved(at: usize, motion: Motion, count: usize) -> usize {
-    let rows = match motion {
-        Motion::Rows(rows) => rows,
-        Motion::Pages(pages) => pages * 10,
-        Motion::Start => isize::MIN,
-        Motion::End => isize::MAX,
-    };
-    at.saturating_add_signed(rows).min(count.saturating_sub(1))
 }
 
 impl Overlay {
@@ -202,7 +174,7 @@ impl App {
                 at.into_iter().for_each(|at| self.take_choice(at));
             }
             (Overlay::Menu(menu), Action::Move(motion)) => {
-                menu.marked = moved(menu.marked, motion, menu.entries.len());
+                menu.marked = motion.in_list(menu.marked, menu.entries.len());
             }
             (Overlay::Menu(menu), Action::Enter) => {
                 let at = menu.marked;
@@ -214,13 +186,7 @@ impl App {
                 self.copy(text);
             }
             (Overlay::Prompt(prompt), Action::NewLine) => prompt.editor.paste("\n"),
-            (Overlay::Prompt(prompt), Action::Enter) => {
-                let (purpose, text) = (prompt.purpose, prompt.editor.text());
-                self.sent = self.overlay.take();
-                if let Err(why) = self.submit(purpose, &text) {
-                    self.fail(why.to_string());
-                }
-            }
+            (Overlay::Prompt(_), Action::Enter) => self.send_prompt(),
             (Overlay::CommandLine(_), _) => self.command_line_action(action),
             _ => {}
         }
@@ -236,50 +202,5 @@ impl App {
             self.overlay = None;
             self.perform(deed);
         }
-    }
-
-    pub(super) fn prompt(&mut self, purpose: Purpose) {
-        let words = |placeholder| Editor::lines("").or(placeholder);
-        let (title, editor) = match purpose {
-            Purpose::Note(_) => ("Add a note", words("For the working agent, and the later ones")),
-            Purpose::Reply(_) => ("Reply and resume", words("The agent gets this as a note")),
-            Purpose::FollowUp(_) => ("Follow up", words("What to do next, on the same branch")),
-            Purpose::Reject(..) => ("Reject", words("Why not? The agent is told. It may be empty")),
-            Purpose::Replan(..) => ("Keep planning", words("What should change in the plan?")),
-            Purpose::ResumeWith(_) => {
-                let installed = self.form.installed().join(", ");
-                (
-                    "Resume on another CLI",
-                    Editor::line("").or(format!("CLI or CLI:MODEL, of {installed}")),
-                )
-            }
-            Purpose::PresetName => {
-                ("Save the instructions as", Editor::line(self.form.preset().unwrap_or_default()))
-            }
-        };
-        self.overlay = Some(Overlay::Prompt(Prompt { title, editor, error: None, purpose }));
-    }
-
-    fn submit(&mut self, purpose: Purpose, text: &str) -> Result<(), Invalid> {
-        match purpose {
-            Purpose::Note(run) => self.control(run, Control::Note { text: text.parse()? }),
-            Purpose::Reply(run) => {
-                self.control(run, Control::Note { text: text.parse()? });
-                self.control(run, Control::Resume { agent: None });
-            }
-            Purpose::FollowUp(run) => self.control(run, Control::FollowUp { task: text.parse()? }),
-            Purpose::Reject(run, request) | Purpose::Replan(run, request) => {
-                let why = (!text.trim().is_empty()).then(|| text.parse()).transpose()?;
-                self.control(run, Control::Reject { request: Some(request), why });
-            }
-            Purpose::ResumeWith(run) => {
-                self.control(run, Control::Resume { agent: Some(text.trim().parse()?) });
-            }
-            Purpose::PresetName => {
-                self.job(Job::SavePreset(text.trim().to_owned(), self.form.instructions()));
-                self.form.expect_preset(text.trim());
-            }
-        }
-        Ok(())
     }
 }

@@ -7,18 +7,13 @@ use ratatui::layout::Rect;
 
 use super::desk::Typing;
 use super::{App, Scrollback, top_row};
-use crate::ui::keys::{Action, Key, Motion, encode};
+use crate::ui::keys::{Action, Key, Motion, encode, round_the_ring};
 use crate::ui::message::Effect;
-
-/// The place after `direction` steps round a ring of `count`.
-pub(super) fn round_the_ring(at: usize, direction: isize, count: usize) -> usize {
-    (at + count).saturating_add_signed(direction).checked_rem(count).unwrap_or(0)
-}
 
 impl App {
     /// Only the rows that differ are drawn again, which is what keeps an echo quick.
     pub(super) fn take_screen(&mut self, pane: PaneId, screen: Screen) {
-        let body = self.tiles().iter().find(|tile| tile.pane.id == pane).map(|tile| tile.body);
+        let body = self.body_of(pane);
         let Some(desk) = self.desk.as_mut().filter(|desk| desk.run.group == pane.group) else {
             return;
         };
@@ -69,8 +64,7 @@ impl App {
         let Some(pane) = desk.focus else { return };
         let size = desk.screens.get(&pane).map(|screen| screen.size);
         // Of several people who watch a pane, the one who types has it fit their window.
-        let tile = self.tiles().into_iter().find(|tile| tile.pane.id == pane);
-        let room = tile.map(|tile| Size { cols: tile.body.width, rows: tile.body.height });
+        let room = self.body_of(pane).map(|body| Size { cols: body.width, rows: body.height });
         if let Some(room) = room.filter(|room| size.is_some_and(|size| size != room.nearest())) {
             self.effects.push(Effect::Resize(pane, room));
         }
@@ -84,6 +78,7 @@ impl App {
     }
 
     pub(super) fn window_focus(&mut self, gained: bool) {
+        self.away = !gained;
         if let Some(pane) = self.desk.as_ref().and_then(|desk| desk.focus) {
             self.send_to_pane(pane, |modes| encode::focus(gained, modes));
         }
@@ -143,10 +138,16 @@ impl App {
         self.desk.iter_mut().for_each(|desk| desk.scrollback = Some(scrollback.clone()));
     }
 
+    pub(super) fn fit_scrollback(&mut self) {
+        let pane = self.desk.as_ref().and_then(|desk| Some(desk.scrollback.as_ref()?.pane));
+        let body = pane.and_then(|pane| self.body_of(pane));
+        let scrollback = self.desk.as_mut().and_then(|desk| desk.scrollback.as_mut());
+        scrollback.zip(body).into_iter().for_each(|(it, body)| it.fit(body.height));
+    }
+
     pub(super) fn freeze(&self, pane: PaneId, by_mouse: bool) -> Option<Scrollback> {
         let screen = self.desk.as_ref()?.screens.get(&pane)?.clone();
-        let tile = self.tiles().into_iter().find(|tile| tile.pane.id == pane)?;
-        Some(Scrollback::new(pane, screen, tile.body.height, by_mouse))
+        Some(Scrollback::new(pane, screen, self.body_of(pane)?.height, by_mouse))
     }
 
     pub(super) fn copy_selection(&mut self) {

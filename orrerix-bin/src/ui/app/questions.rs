@@ -6,7 +6,8 @@ use orrerix_engine::{
 
 use super::desk::Typing;
 use super::details::{hold_lines, who_asks};
-use super::overlay::{Choice, Deed, Matter, Purpose};
+use super::overlay::{Choice, Deed, Matter};
+use super::prompt::Purpose;
 use super::{App, Opening, Overlay, Page, Question, project_of};
 use crate::ui::keys::{Action, RunAction};
 use crate::ui::message::{Effect, Topic};
@@ -81,10 +82,15 @@ impl App {
         let resume = act("Resume", RunAction::Resume);
         let reply = Choice::new("Reply…", Deed::Prompt(Purpose::Reply(view.id)));
         let reply = self.can(view, RunAction::Note).then_some(reply);
+        let other = act("Use another CLI…", RunAction::ResumeWith);
         let choices = match hold.reason {
             HoldReason::Dialog => [look, resume],
             HoldReason::Blocked | HoldReason::Message => [reply, resume],
-            HoldReason::UsageLimit => [resume, act("Use another CLI…", RunAction::ResumeWith)],
+            // A wrong model or a missing sign-in would only fail again.
+            HoldReason::UsageLimit
+            | HoldReason::PaneClosed
+            | HoldReason::AgentError
+            | HoldReason::CannotOpen => [resume, other],
             HoldReason::ChangedInReview => [act("Put the work back…", RunAction::Restore), resume],
             HoldReason::PlanMode => [act("Permissions…", RunAction::Permissions), resume],
             HoldReason::ReviewLimit => {
@@ -99,6 +105,15 @@ impl App {
     }
 
     pub(super) fn ask_to_quit(&mut self) {
+        if !self.form.has_unsent_task() {
+            return self.ask_to_leave_work();
+        }
+        let words = lines("The task that you have typed in the form is not kept.", PLAIN);
+        self.overlay =
+            Some(Question::confirm("Quit without starting it?", words, "Quit", Deed::Leave).into());
+    }
+
+    pub(super) fn ask_to_leave_work(&mut self) {
         let working =
             self.newest(|it| !it.is_at_rest() && it.controls.contains(&ControlKind::Pause));
         if working.is_empty() || matches!(self.opening, Opening::Visit(_) | Opening::Dialog(_)) {

@@ -3,13 +3,12 @@
 use std::ops::RangeInclusive;
 
 use orrerix_engine::PaneId;
-use orrerix_pty::{Run, Screen, Size, Style};
+use orrerix_pty::Screen;
 use ratatui::layout::Position;
 use unicode_width::UnicodeWidthChar;
 
+use super::picture::{cells_of, top_row, used_rows};
 use crate::ui::keys::Motion;
-use crate::ui::text::Para;
-use crate::ui::theme::PLAIN;
 
 /// A row and a column of the picture.
 type Spot = (usize, u16);
@@ -28,48 +27,19 @@ pub(crate) struct Scrollback {
     waiting: Option<Vec<Motion>>,
 }
 
-/// Each cell of a run with its column: a character, and the marks that combine with it.
-pub(crate) fn cells(run: &Run) -> impl Iterator<Item = (u16, &str)> {
-    let (mut rest, mut col) = (run.text.as_str(), run.col);
-    std::iter::from_fn(move || {
-        let mut chars = rest.char_indices();
-        let width = if chars.next()?.1.width() == Some(2) { 2 } else { 1 };
-        let end = chars.find(|(_, it)| it.width() != Some(0)).map_or(rest.len(), |(at, _)| at);
-        let cell = (col, &rest[..end]);
-        (rest, col) = (&rest[end..], col.saturating_add(width));
-        Some(cell)
-    })
-}
-
-fn used_rows(screen: &Screen) -> usize {
-    let last = screen.rows.iter().rposition(|row| !row.is_empty());
-    last.max(screen.cursor.map(|cursor| cursor.row.into())).map_or(0, |last| last + 1)
-}
-
-/// The first row to show of a screen that may be taller than its room.
-pub(crate) fn top_row(screen: &Screen, height: u16) -> usize {
-    let cursor = screen.cursor.map_or(usize::MAX, |cursor| cursor.row.into());
-    used_rows(screen).saturating_sub(height.into()).min(cursor)
-}
-
-/// A closed pane's text as a picture of this width, with as many rows as it takes.
-pub(crate) fn screen_of_text(text: &str, size: Size) -> Screen {
-    let mut screen = Screen { size, ..Screen::default() };
-    for line in text.lines() {
-        let first = screen.rows.len();
-        for row in (Para { literal: true, ..Para::new(line, PLAIN) }).wrap(size.cols) {
-            screen.rows.push(vec![Run { col: 0, text: row.to_string(), style: Style::default() }]);
-        }
-        screen.wrapped.extend(first..screen.rows.len() - 1);
-    }
-    screen
-}
-
 impl Scrollback {
     pub(super) fn new(pane: PaneId, screen: Screen, height: u16, by_mouse: bool) -> Self {
         let (top, cursor) = (top_row(&screen, height), (used_rows(&screen).saturating_sub(1), 0));
         let height = height.max(1).into();
         Self { pane, screen, top, by_mouse, height, cursor, anchor: None, waiting: None }
+    }
+
+    /// Takes the room that its pane has now, and keeps the cursor in it.
+    pub(super) fn fit(&mut self, height: u16) {
+        let height = height.max(1).into();
+        if std::mem::replace(&mut self.height, height) != height {
+            self.go(Motion::Pages(0));
+        }
     }
 
     pub(super) fn await_history(&mut self) {
@@ -102,12 +72,7 @@ impl Scrollback {
         if let Some(moves) = &mut self.waiting {
             return moves.push(motion);
         }
-        let rows = match motion {
-            Motion::Rows(rows) => rows,
-            Motion::Pages(pages) => pages.saturating_mul(self.height.cast_signed()),
-            Motion::Start => isize::MIN,
-            Motion::End => isize::MAX,
-        };
+        let rows = motion.rows(self.height);
         if self.by_mouse || matches!(motion, Motion::Pages(_)) {
             self.top = self.top.saturating_add_signed(rows).min(self.last_top());
         }
@@ -151,7 +116,7 @@ impl Scrollback {
         {
             let mut next = if row == first { indent } else { 0 };
             let selected =
-                runs.iter().flat_map(cells).filter(|(col, _)| selection.contains(&(row, *col)));
+                runs.iter().flat_map(cells_of).filter(|(col, _)| selection.contains(&(row, *col)));
             for (col, cell) in selected {
                 text.extend((next..col).map(|_| ' '));
                 text.push_str(cell);

@@ -4,6 +4,7 @@ use orrerix_engine::{PaneId, PaneView};
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::{App, Page};
+use crate::ui::text::cells;
 
 /// The least room in which an agent CLI is pleasant to use.
 const COLUMN_WIDTH: u16 = 70;
@@ -36,7 +37,7 @@ impl App {
         let pinned = pinned.filter(|_| matches!(self.page, Page::Panes) && !zoomed);
         let tasks = pinned.map_or(0, |list| match list.summary {
             Some(_) => 1,
-            None => 1 + rows(list.tasks.len()).min(self.area.height / 7),
+            None => 1 + cells(list.tasks.len()).min(self.area.height / 7),
         });
         let (one, tasks) = (Constraint::Length(1), Constraint::Length(tasks));
         let [title, page, checklist, status, hints] =
@@ -50,6 +51,11 @@ impl App {
         let few = view.panes.len() <= FEW_PANES;
         let listed = |pane: &&PaneView| few || pane.pid.is_some() || Some(pane.id) == desk.focus;
         view.panes.iter().filter(listed).collect()
+    }
+
+    /// Where a pane's picture is, if the pane is on the screen.
+    pub(super) fn body_of(&self, pane: PaneId) -> Option<Rect> {
+        self.tiles().iter().find(|tile| tile.pane.id == pane).map(|tile| tile.body)
     }
 
     /// Agents stand side by side where there is room, and the others are folded among them.
@@ -77,10 +83,6 @@ impl App {
     }
 }
 
-fn rows(count: usize) -> u16 {
-    count.try_into().unwrap_or(u16::MAX)
-}
-
 fn needs_room(pane: &PaneView) -> bool {
     pane.pid.is_some() && (pane.cli.is_some() || pane.step.is_some())
 }
@@ -93,9 +95,9 @@ fn stack<'a>(panes: &[&'a PaneView], focus: Option<PaneId>, area: Rect) -> Vec<T
     let most = usize::from(area.height / 4).clamp(1, panes.len());
     let start = first.saturating_sub(most / 2).min(panes.len() - most);
     let (shown, first) = (&panes[start..start + most], panes[first]);
-    let agents = rows(shown.iter().filter(|pane| needs_room(pane)).count());
+    let agents = cells(shown.iter().filter(|pane| needs_room(pane)).count());
     let shares =
-        needs_room(first) && area.height.saturating_sub(rows(most)) / agents >= PANE_HEIGHT;
+        needs_room(first) && area.height.saturating_sub(cells(most)) / agents >= PANE_HEIGHT;
     let heights =
         shown.iter().map(|pane| match pane.id == first.id || (shares && needs_room(pane)) {
             true => Constraint::Fill(1),

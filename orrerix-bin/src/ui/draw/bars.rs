@@ -1,12 +1,12 @@
 //! The line above the page, and the two below it.
 
-use orrerix_engine::{ApprovalMode, Fact, RunState, RunView};
+use orrerix_engine::{ApprovalMode, Fact, RunState, RunView, StepView};
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Widget};
 
-use super::{Canvas, cells};
+use super::{Canvas, cells, take_rows};
 use crate::commands::pick::pane_name;
 use crate::ui::app::{App, Page, Tab, Target, plan_request, project_of, who_asks};
 use crate::ui::keys::{Action, Binding, RunAction};
@@ -15,6 +15,8 @@ use crate::ui::theme::{self, ACCENT, BAD, DIM, HEADING, MARKED, Mark, PLAIN, STR
 
 /// The room that the repository and the task should have.
 const TITLE: usize = 28;
+/// With less room than this beside the repository, the task is left out.
+const STUB: usize = 10;
 
 /// The run that the page is about.
 fn shown(app: &App) -> Option<&RunView> {
@@ -71,7 +73,11 @@ pub(super) fn title(app: &App, area: Rect, canvas: &mut Canvas) {
         (None, Page::Form) => ("orrerix".to_owned(), "Quick task"),
         (None, _) => ("orrerix".to_owned(), "All repositories"),
     };
-    canvas.line(vec![span(place, HEADING), span(" › ", DIM), span(what, STRONG)], row);
+    let mut spans = vec![span(place, HEADING), span(" › ", DIM), span(what, STRONG)];
+    if usize::from(row.width) < spans[0].width() + STUB {
+        spans.truncate(1);
+    }
+    canvas.line(spans, row);
     canvas.hit(row, Target::Action(Action::Task));
 }
 
@@ -81,12 +87,12 @@ pub(super) fn status(app: &App, mut row: Rect, canvas: &mut Canvas) {
         (Some(flash), ..) => {
             let mut rows = Para::new(flash, STRONG).wrap(row.width.saturating_sub(4));
             rows.truncate(3);
-            let area =
+            let mut area =
                 Rect { y: row.bottom() - cells(rows.len()), height: cells(rows.len()), ..row };
             Clear.render(area.intersection(canvas.cells.area), &mut canvas.cells);
-            let last = rows.pop().unwrap_or_default();
-            canvas.lines(rows, area.inner(Margin::new(2, 0)));
-            last
+            row = take_rows(&mut area, 1);
+            canvas.lines(rows.split_off(1), area.inner(Margin::new(2, 0)));
+            rows.remove(0)
         }
         (_, Page::Form, _) => span(app.form.focus.help(), DIM).into(),
         (_, _, Some(view)) => {
@@ -124,7 +130,10 @@ fn of_run(app: &App, view: &RunView) -> Line<'static> {
             1 => String::new(),
             count => format!(" (1 of {count})"),
         };
-        return line(Mark::NeedsYou, who_asks(view, request) + &more, WAITING, &request.text);
+        // A tool request starts by saying who asks, too.
+        let text = request.pane.and_then(|_| request.text.split_once(") asks "));
+        let text = text.map_or(request.text.as_str(), |(_, what)| what);
+        return line(Mark::NeedsYou, who_asks(view, request) + &more, WAITING, text);
     }
     if let Some(hold) = &view.hold {
         return line(Mark::NeedsYou, format!("Held: {}", hold.reason), WAITING, &hold.detail);
@@ -140,10 +149,10 @@ fn of_run(app: &App, view: &RunView) -> Line<'static> {
     if view.state.has_ended() {
         let stat = view.work.stat.filter(|stat| stat.files > 0).map(|stat| stat.to_string());
         let applied = view.work.applied.as_ref().map(|_| "applied".to_owned());
-        let parts: Vec<_> = [view.failure.clone(), stat, applied, view.branch.clone()]
-            .into_iter()
-            .flatten()
-            .collect();
+        let failed = |step: &StepView| Some(format!("{}: {}", step.id, step.error.as_ref()?));
+        let failure = view.failure.clone().or_else(|| view.steps.iter().find_map(failed));
+        let parts: Vec<_> =
+            [failure, stat, applied, view.branch.clone()].into_iter().flatten().collect();
         return line(view.into(), view.state.to_string(), theme::of_run(view), &parts.join(" · "));
     }
     if let Some(hint) = lead.and_then(|lead| lead.hint.as_ref()) {
@@ -161,11 +170,16 @@ fn of_run(app: &App, view: &RunView) -> Line<'static> {
             None => span("Tell the agent what you want done", DIM).into(),
         };
     }
-    // What the panes show is not said again.
+    // What the panes show is not said again, and a wait that was told of is over by now.
     let mut told = app.desk.iter().flat_map(|desk| &desk.journal).filter(|entry| {
         !matches!(
             entry.fact,
-            Fact::Said { .. } | Fact::Prompted { .. } | Fact::LeadTurn { .. } | Fact::Closed { .. }
+            Fact::Said { .. }
+                | Fact::Prompted { .. }
+                | Fact::LeadTurn { .. }
+                | Fact::Closed { .. }
+                | Fact::Held { .. }
+                | Fact::Requested { .. }
         )
     });
     told.next_back().map(|entry| span(entry.to_string(), DIM).into()).unwrap_or_default()

@@ -11,6 +11,7 @@ use crate::ui::text::{lines, span};
 use crate::ui::theme::{ACCENT, BAD, DIM, HEADING, MARKED, Mark, PLAIN, STRONG};
 
 const LABEL: u16 = 22;
+const MODEL: u16 = 32;
 const WIDEST: u16 = 104;
 
 pub(super) fn draw(app: &App, area: Rect, canvas: &mut Canvas) {
@@ -114,7 +115,8 @@ fn fields(form: &Form, row: &Row, mut area: Rect, canvas: &mut Canvas) {
                     _ => ("", 0),
                 };
                 canvas.left(span(name, if focused { HEADING } else { PLAIN }), &mut area);
-                let width = area.width.saturating_sub(after);
+                let most = if after > 0 { MODEL } else { u16::MAX };
+                let width = area.width.saturating_sub(after).min(most);
                 let mut place = take_columns(&mut area, width);
                 canvas.fill(
                     &span("▏", if focused { ACCENT } else { DIM }),

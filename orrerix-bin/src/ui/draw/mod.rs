@@ -15,7 +15,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
 use super::app::{App, Overlay, Page, Target};
-use super::text::{Pager, Para, fit};
+use super::text::{Pager, Para, cells, fit};
 use super::theme::{DIM, Theme};
 
 /// The least that anything useful fits in.
@@ -72,10 +72,6 @@ fn take_columns(area: &mut Rect, columns: u16) -> Rect {
     let taken = Rect { width: columns.min(area.width), ..*area };
     (area.x, area.width) = (area.x + taken.width, area.width - taken.width);
     taken
-}
-
-fn cells(count: usize) -> u16 {
-    count.try_into().unwrap_or(u16::MAX)
 }
 
 impl Canvas {

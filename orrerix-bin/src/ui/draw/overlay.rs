@@ -34,15 +34,9 @@ fn centred(room: Rect, width: u16, rows: u16) -> Rect {
 
 /// Draws an empty box, and gives its inside.
 fn frame(title: &str, style: Style, area: Rect, canvas: &mut Canvas) -> Rect {
-    Clear.render(area, &mut canvas.cells);
-    // A wide character beside the box would reach into its border.
-    for y in area.top()..area.bottom() {
-        let beside = area.x.checked_sub(1).and_then(|x| canvas.cells.cell_mut((x, y)));
-        beside
-            .filter(|cell| cell.symbol().width() > 1)
-            .into_iter()
-            .for_each(|cell| _ = cell.set_char(' '));
-    }
+    // Slivers of the page beside it would read as a part of it, and a wide character reach into it.
+    let margin = area.outer(Margin::new(FRAME / 2, 0));
+    Clear.render(margin.intersection(canvas.cells.area), &mut canvas.cells);
     let mut block = Block::bordered().border_type(BorderType::Rounded).border_style(style);
     if !title.is_empty() {
         block = block.title(fit(

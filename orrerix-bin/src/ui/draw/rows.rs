@@ -108,10 +108,14 @@ fn content(app: &App, tab: Tab, item: &Item, width: usize) -> Option<(Mark, Vec<
                 }
                 _ => (Mark::Done, span("task done", theme::GOOD)),
             };
-            let project = (width / 7).clamp(8, 20);
+            let (project, first) = ((width / 7).clamp(8, 20), (width * 3 / 8).min(36));
             let spans = vec![
-                column(&what.content, 25, what.style),
-                column(&format!(" {}", view.title), width.saturating_sub(project + 35), PLAIN),
+                column(&what.content, first, what.style),
+                column(
+                    &format!(" {}", view.title),
+                    width.saturating_sub(project + first + 10),
+                    PLAIN,
+                ),
                 column(&format!(" {}", project_of(view)), project, DIM),
                 span(local(notice.at, " %H:%M"), DIM),
             ];

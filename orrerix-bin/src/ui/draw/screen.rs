@@ -5,8 +5,8 @@ use ratatui::layout::Position;
 use ratatui::style::{Color, Modifier, Style};
 use unicode_width::UnicodeWidthStr;
 
-use super::Canvas;
-use crate::ui::app::{Desk, Tile, cells, top_row};
+use super::{Canvas, cells};
+use crate::ui::app::{Desk, Tile, cells_of, top_row};
 
 pub(super) fn draw(desk: &Desk, &Tile { pane, body, .. }: &Tile<'_>, canvas: &mut Canvas) {
     let scrollback = desk.scrollback.as_ref().filter(|scrollback| scrollback.pane == pane.id);
@@ -20,7 +20,7 @@ pub(super) fn draw(desk: &Desk, &Tile { pane, body, .. }: &Tile<'_>, canvas: &mu
     for (runs, y) in rows.filter(|(_, y)| wanted.contains(y)) {
         for run in runs {
             let style = style(run.style);
-            for (col, symbol) in cells(run).take_while(|(col, _)| *col < body.width) {
+            for (col, symbol) in cells_of(run).take_while(|(col, _)| *col < body.width) {
                 // Half of a wide character would spill into the neighbour.
                 let spills = col + 1 == body.width && symbol.width() > 1;
                 if let Some(cell) = canvas.cells.cell_mut((body.x + col, y)) {
@@ -42,7 +42,7 @@ pub(super) fn draw(desk: &Desk, &Tile { pane, body, .. }: &Tile<'_>, canvas: &mu
     }
     let typed_into = desk.focus == Some(pane.id) && scrollback.is_none() && pane.pid.is_some();
     if let Some(cursor) = screen.cursor.filter(|_| typed_into) {
-        let row = super::cells(usize::from(cursor.row).saturating_sub(top));
+        let row = cells(usize::from(cursor.row).saturating_sub(top));
         let at = Position::new(body.x.saturating_add(cursor.col), body.y.saturating_add(row));
         canvas.cursor = body.contains(at).then_some((at, cursor.shape));
     }

@@ -108,6 +108,7 @@ impl Host {
             match effect {
                 Effect::Quit => self.quitting = true,
                 Effect::Copy(text) => self.terminal.copy(&text)?,
+                Effect::Bell => self.terminal.ring()?,
                 Effect::Job(job) => {
                     let context = self.context.clone();
                     let done = tokio::task::spawn_blocking(move || jobs::run(&context, job));
@@ -162,7 +163,9 @@ impl Host {
                     .map(move |run| Some(run.map_or_else(failed, started)))
                     .boxed_local()
             }
-            Effect::Job(_) | Effect::Copy(_) | Effect::Reconnect | Effect::Quit => return,
+            Effect::Job(_) | Effect::Copy(_) | Effect::Bell | Effect::Reconnect | Effect::Quit => {
+                return;
+            }
         };
         self.pending.push(answer);
     }

@@ -69,6 +69,10 @@ impl Terminal {
         stdout.write_all(&bytes).and_then(|()| stdout.flush())
     }
 
+    pub(super) fn ring(&self) -> io::Result<()> {
+        execute!(io::stdout(), Print('\x07'))
+    }
+
     /// Goes through the terminal, and so reaches the person's own clipboard over SSH too.
     pub(super) fn copy(&self, text: &str) -> io::Result<()> {
         execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))

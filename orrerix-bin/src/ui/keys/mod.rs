@@ -1,6 +1,7 @@
 //! Keys: what they are called, what they are bound to, and how they reach an agent.
 
 pub(super) mod encode;
+mod motion;
 mod table;
 
 use std::fmt;
@@ -8,7 +9,8 @@ use std::fmt;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use orrerix_store::Prefix;
 
-pub(super) use self::table::{Action, BINDINGS, Binding, Motion, RunAction, Scope};
+pub(super) use self::motion::{Motion, round_the_ring};
+pub(super) use self::table::{Action, BINDINGS, Binding, RunAction, Scope};
 
 /// A key, in one form however the terminal reports it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

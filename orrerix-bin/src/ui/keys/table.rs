@@ -5,7 +5,7 @@ use crossterm::event::KeyCode::{
 };
 use crossterm::event::KeyModifiers;
 
-use super::Key;
+use super::{Key, Motion};
 
 /// Where a binding applies. Several scopes are active at a time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,14 +49,6 @@ impl Scope {
             Self::Signs => "Everywhere but in a text field",
         }
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Motion {
-    Rows(isize),
-    Pages(isize),
-    Start,
-    End,
 }
 
 /// What can be done to a run.

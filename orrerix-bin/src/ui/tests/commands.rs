@@ -1,5 +1,6 @@
 //! What keys and commands ask of the engine.
 
+use crossterm::event::Event;
 use orrerix_engine::{ApprovalMode, Control, PlanMode, When};
 use serde_json::json;
 
@@ -139,4 +140,56 @@ fn a_task_typed_beside_any_field_goes_nowhere() {
     let mut scene = Scene::new(Vec::new(), Opening::Home);
     assert!(scene.press("quick, sort it").picture().contains("Quick task"));
     assert!(scene.effects.is_empty());
+}
+
+#[test]
+fn a_plan_that_is_asked_for_on_the_form_opens_a_lead_and_a_failure_keeps_the_line() {
+    let mut scene = Scene::new(Vec::new(), Opening::Home);
+    scene.press("→/plan Add it\r").send(Message::Failed("no CLI".to_owned()));
+    assert!(scene.picture().contains("❯ /plan Add it"));
+    let effect = scene.press("\r").effects.pop();
+    assert!(matches!(effect, Some(Effect::Job(Job::Prepare { task: None, .. }))), "{effect:?}");
+    scene.send(Message::Started { run: runs::lead().id, remarks: Vec::new() });
+    let request = Control::Say { text: "Add it".parse().unwrap(), when: When::NextTurn };
+    assert_eq!(scene.controls(), [Control::Plan { mode: PlanMode::Enter }, request]);
+}
+
+#[test]
+fn a_line_whose_commands_are_not_trusted_comes_back() {
+    let (root, job) = ("/repo".into(), Box::new(Job::Stock));
+    let mut scene = Scene::new(Vec::new(), Opening::Home);
+    scene.press("%tidy a=b\r").send(Message::Untrusted { root, commands: Vec::new(), job });
+    assert!(scene.press("n").picture().contains("❯ %tidy a=b"));
+}
+
+#[test]
+fn a_typed_task_is_not_lost_to_one_key() {
+    let quits = |scene: &mut Scene| scene.effects.iter().any(|it| matches!(it, Effect::Quit));
+    let mut scene = Scene::new(Vec::new(), Opening::Home);
+    assert!(!quits(scene.press("→\tA long task^q\r")));
+    assert!(quits(scene.press("^qy")));
+}
+
+#[test]
+fn a_key_that_does_not_apply_says_so() {
+    let mut scene = Scene::on(runs::reviewing());
+    assert!(scene.press("^r").picture().contains("“Resume the run” does not apply now."));
+    assert!(scene.effects.is_empty());
+}
+
+#[test]
+fn an_agent_that_could_not_start_can_be_replaced_from_its_hold() {
+    let hold = json!({ "hold": { "reason": "pane-closed", "detail": "No such model." } });
+    let mut scene = Scene::on(runs::with(runs::held(), hold));
+    let controls = scene.press("^a\t\rcodex:gpt\r").controls();
+    assert_eq!(controls, [Control::Resume { agent: "codex:gpt".parse().ok() }]);
+}
+
+#[test]
+fn the_bell_rings_once_for_what_needs_a_person_who_is_in_another_window() {
+    for (focus, rings) in [(Event::FocusLost, 1), (Event::FocusGained, 0)] {
+        let mut scene = Scene::new(vec![runs::reviewing()], Opening::Home);
+        scene.send(Message::Terminal(focus)).changes(runs::held()).changes(runs::held());
+        assert_eq!(scene.effects.iter().filter(|it| matches!(it, Effect::Bell)).count(), rings);
+    }
 }

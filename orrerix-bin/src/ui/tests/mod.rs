@@ -1,6 +1,7 @@
 //! The UI from plain values: each screen, and what it asks of its host.
 
 mod commands;
+mod looks;
 mod random;
 mod runs;
 mod screens;

@@ -19,7 +19,7 @@ use super::theme::{DIM, HEADING, PLAIN};
 use crate::terminal::print::harmless;
 
 /// The width of the labels in a list of facts.
-const LABEL: usize = 13;
+const LABEL: usize = 14;
 
 /// A text of any length. Only the paragraphs on the screen are ever styled and wrapped.
 pub(super) trait Text: Send {
@@ -65,6 +65,11 @@ pub(super) struct Para {
     pub(super) landmark: bool,
 }
 
+/// A count of columns or rows, as the screen takes it.
+pub(super) fn cells(count: usize) -> u16 {
+    count.try_into().unwrap_or(u16::MAX)
+}
+
 /// Anyone's words as one line, with their control characters spelled out.
 pub(super) fn span(text: impl AsRef<str>, style: Style) -> Span<'static> {
     Span::styled(harmless(text.as_ref()).replace('\t', "    ").replace('\n', " "), style)
@@ -79,7 +84,7 @@ pub(super) fn lines(text: &str, style: Style) -> Vec<Para> {
 pub(super) fn labelled(label: &str, text: &str) -> Vec<Para> {
     let mut paras = lines(text, PLAIN);
     for (at, para) in paras.iter_mut().enumerate() {
-        para.lead = vec![span(format!("{:LABEL$}", if at == 0 { label } else { "" }), DIM)];
+        para.lead = vec![span(format!("{:LABEL$} ", if at == 0 { label } else { "" }), DIM)];
     }
     paras
 }

@@ -66,13 +66,11 @@ impl Pager {
     }
 
     pub(crate) fn scroll(&mut self, motion: Motion) {
-        let page = isize::try_from(self.room.get().height.saturating_sub(1).max(1)).unwrap_or(1);
         let rows = match motion {
             Motion::Start => return self.top = (0, 0),
             // Past the end, so that it stays there as the text grows.
             Motion::End => return self.top = (usize::MAX, 0),
-            Motion::Rows(rows) => rows,
-            Motion::Pages(pages) => pages * page,
+            _ => motion.rows(self.room.get().height.saturating_sub(1).max(1).into()),
         };
         let top = self.top.min(self.last());
         self.top = match rows < 0 {

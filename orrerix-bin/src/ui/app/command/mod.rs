@@ -5,9 +5,8 @@ mod run;
 
 use orrerix_engine::HelperStatus;
 
-use super::panes::round_the_ring;
 use super::{App, Overlay};
-use crate::ui::keys::Action;
+use crate::ui::keys::{Action, round_the_ring};
 use crate::ui::text::Editor;
 
 pub(crate) struct CommandLine {

@@ -1,6 +1,8 @@
 //! What each command does.
 
-use orrerix_engine::{Control, ControlKind, Fact, HelperStatus, RunView, StepStatus, When};
+use orrerix_engine::{
+    Control, ControlKind, Fact, HelperStatus, Note, PlanMode, RunView, StepStatus, When,
+};
 
 use super::parse::{Command, Verb, split};
 use crate::ui::app::overlay::{Choice, Deed};
@@ -9,22 +11,27 @@ use crate::ui::message::Job;
 
 type Outcome<T = ()> = Result<T, String>;
 
+fn plan_controls(mode: PlanMode, text: Option<Note>) -> Vec<Control> {
+    let request = text.map(|text| Control::Say { text, when: When::NextTurn });
+    [Control::Plan { mode }].into_iter().chain(request).collect()
+}
+
 impl App {
     pub(super) fn run_command(&mut self, command: Command<'_>) -> Outcome {
         let view = self.subject().ok_or("that needs a run; open one first".to_owned());
         let lead = self.subject().filter(|view| view.lead.is_some());
         let lead =
             lead.ok_or("that needs a Describe it run, which has an agent to tell".to_owned());
+        let is_live = self.subject().is_some_and(|view| !view.state.has_ended());
         let (run, controls) = match command {
+            Command::Plan(PlanMode::Enter, text) if !is_live => return self.open_planning(text),
             Command::Say(when, text) if lead.is_ok() => {
                 (lead?.id, vec![Control::Say { text, when }])
             }
             Command::Say(_, text) => (view?.id, vec![Control::Note { text }]),
-            Command::Plan(mode, None) => (view?.id, vec![Control::Plan { mode }]),
-            Command::Plan(mode, Some(text)) => (
-                lead?.id,
-                vec![Control::Plan { mode }, Control::Say { text, when: When::NextTurn }],
-            ),
+            Command::Plan(mode, text) => {
+                (if text.is_some() { lead } else { view }?.id, plan_controls(mode, text))
+            }
             Command::Permissions(Some(mode)) => (view?.id, vec![Control::Mode { mode }]),
             Command::CloseAgent(id) => (lead?.id, vec![Control::CloseHelper { id: id.to_owned() }]),
             Command::AutoContinue { on, persist } => {
@@ -46,12 +53,8 @@ impl App {
             Command::Recipe { name, request } => {
                 let lead = lead.ok().filter(|view| view.controls.contains(&ControlKind::Say));
                 let (name, request) = (name.to_owned(), request.to_owned());
-                self.job(Job::Workflow {
-                    root: self.root(),
-                    lead: lead.map(|it| it.id),
-                    name,
-                    request,
-                });
+                let (root, lead) = (self.root(), lead.map(|it| it.id));
+                self.start(Job::Workflow { root, lead, name, request }, Vec::new());
                 return Ok(());
             }
             Command::Workflow(verb, words) => return self.steer_workflow(verb, words),
@@ -68,6 +71,16 @@ impl App {
             }
         };
         controls.into_iter().for_each(|control| self.control(run, control));
+        Ok(())
+    }
+
+    /// With no run to plan in, a lead is opened as the form has it, in the project at hand.
+    fn open_planning(&mut self, text: Option<Note>) -> Outcome {
+        let mut job = self.form.job(false).map_err(|(_, why)| why)?;
+        if let (Job::Prepare { dir, .. }, Some(view)) = (&mut job, self.subject()) {
+            *dir = view.project.root.to_path_buf();
+        }
+        self.start(job, plan_controls(PlanMode::Enter, text));
         Ok(())
     }
 

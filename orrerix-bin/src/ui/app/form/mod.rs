@@ -10,10 +10,10 @@ use orrerix_engine::{Control, ControlKind, FsPath, Preset, RunId, RunOptions, Ru
 
 pub(crate) use self::fields::{Field, Row};
 pub(crate) use self::values::Input;
-use super::overlay::{Deed, Purpose};
-use super::panes::round_the_ring;
+use super::overlay::Deed;
+use super::prompt::Purpose;
 use super::{App, Page, Question, Tab, control};
-use crate::ui::keys::{Action, Motion};
+use crate::ui::keys::{Action, Motion, round_the_ring};
 use crate::ui::message::Job;
 use crate::ui::text::{Editor, lines};
 use crate::ui::theme::PLAIN;
@@ -95,11 +95,11 @@ impl App {
     }
 
     pub(super) fn create(&mut self) {
-        match self.form.job() {
+        match self.form.job(self.form.is_steps()) {
             _ if self.form.starting => {}
             Ok(job) => {
                 (self.form.starting, self.form.error) = (true, None);
-                self.job(job);
+                self.start(job, Vec::new());
             }
             Err((field, why)) => (self.form.focus, self.form.error) = (field, Some(why)),
         }

@@ -9,7 +9,7 @@ use orrerix_engine::{AgentSpec, FsPath, Preset, Role, RunOptions, StartMode};
 
 use super::{Field, Form};
 use crate::prepare::no_cli;
-use crate::ui::app::panes::round_the_ring;
+use crate::ui::keys::round_the_ring;
 use crate::ui::message::{Job, Stock};
 use crate::ui::text::Editor;
 
@@ -24,7 +24,7 @@ pub(crate) enum Input {
 }
 
 /// The field to mend, and how.
-type Mistake = (Field, String);
+pub(in crate::ui::app) type Mistake = (Field, String);
 
 impl Input {
     fn choice<T: Display>(options: impl IntoIterator<Item = T>, wanted: impl Display) -> Self {
@@ -153,6 +153,10 @@ impl Form {
         self.is_on(Field::How)
     }
 
+    pub(in crate::ui::app) fn has_unsent_task(&self) -> bool {
+        self.started.is_none() && !self.starting && !self.text(Field::Task).trim().is_empty()
+    }
+
     pub(in crate::ui::app) fn installed(&self) -> &[String] {
         match self.inputs.get(&Field::Cli(Lead)) {
             Some(Input::Choice { options, .. }) => options,
@@ -224,8 +228,8 @@ impl Form {
         Ok(cli.map(|cli| AgentSpec { cli, model, effort: None }))
     }
 
-    /// What Create does, or the first thing that is wrong.
-    pub(super) fn job(&self) -> Result<Job, Mistake> {
+    /// What starts a Steps run or else a lead with these values, or the first thing that is wrong.
+    pub(in crate::ui::app) fn job(&self, steps: bool) -> Result<Job, Mistake> {
         let dir = match self.text(Field::Repository).trim() {
             "" => {
                 return Err((
@@ -237,7 +241,7 @@ impl Form {
             typed if typed == self.here.to_string().trim() => self.here.to_path_buf(),
             typed => typed.into(),
         };
-        let task = self.is_steps().then(|| self.required(Field::Task)).transpose()?;
+        let task = steps.then(|| self.required(Field::Task)).transpose()?;
         let mut options = RunOptions {
             plan_cli: self.agent(Planner)?,
             work_cli: self.agent(Worker)?,
@@ -256,7 +260,7 @@ impl Form {
             max_tokens: self.count(Field::Tokens)?,
             ..RunOptions::default()
         };
-        if self.is_steps() {
+        if steps {
             options.plan = Some(self.is_on(Field::Plan));
             options.approve_plan = Some(self.is_on(Field::Plan) && self.is_on(Field::ApprovePlan));
             options.no_review = Some(!self.is_on(Field::Review));
