@@ -70,7 +70,7 @@ fn the_checklist_is_pinned_and_helpers_are_seen_closed_and_applied() {
     assert!(read(rig.dir.join("app.txt")).ends_with("seven\n"));
     window.press("/agent close \t\r");
     worker.ends();
-    window.press("/auto-continue persist on\r").sees("[auto-continue]").press("q").ends();
+    window.press("/auto-continue persist on\r").sees("[auto-continue]").press("q\r").ends();
     assert_has(&read(rig.settings()), "auto_continue = true");
 }
 
