@@ -35,6 +35,16 @@ fn tree_id(place: usize) -> TreeId {
 }
 
 impl Files {
+    /// One that has more trees than the history of any world names.
+    pub(super) fn used() -> Self {
+        let mut files = Self::default();
+        for _ in 0..256 {
+            files.edit("src/login.rs");
+            files.tree();
+        }
+        files
+    }
+
     /// Gives a file new content, and makes it if need be.
     pub fn edit(&mut self, name: &str) {
         self.edits += 1;

@@ -67,8 +67,10 @@ pub enum Violation {
 }
 
 /// What the invariants remember between events.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Watch {
+    /// Whether it has seen the group from its first event on.
+    from_the_start: bool,
     limits: Limits,
     bounds: Bounds,
     rounds: Rounds,
@@ -93,17 +95,7 @@ impl Watch {
     }
 
     pub(super) fn new(group: &GroupSpec, bounds: Bounds, rounds: Rounds) -> Self {
-        Self {
-            limits: group.limits,
-            bounds,
-            rounds,
-            order: None,
-            spawns: Vec::new(),
-            granted: (0, 0),
-            reviews: 0,
-            documents: Vec::new(),
-            approving: false,
-        }
+        Self { from_the_start: true, limits: group.limits, bounds, rounds, ..Self::default() }
     }
 }
 
@@ -121,14 +113,8 @@ fn works(view: &RunView, role: Role) -> Option<PaneId> {
 impl World {
     pub(super) fn check(&mut self, before: &Group, step: &Step) -> Result<(), Violation> {
         let view = self.view();
-        let was = before.view(self.run, self.now);
-        match &mut self.watch.order {
-            Some(order) => order.check(was.as_ref(), &view, step)?,
-            None if view.lead.is_some() => {}
-            None => require(
-                view.panes.iter().filter(|pane| pane.working).count() <= 1,
-                Violation::TwoTurns,
-            )?,
+        if self.watch.from_the_start {
+            self.check_history(before, &view, step)?;
         }
         for old in before.runs().filter_map(|run| before.view(run, self.now)) {
             let state = self.group.view(old.id, self.now).map(|new| new.state);
@@ -137,11 +123,6 @@ impl World {
                 Violation::Revived(old.state),
             )?;
         }
-        if view.lead.is_none() {
-            self.check_approval(was.as_ref(), &view, step)?;
-        }
-        self.check_lead(was.as_ref(), &view, step)?;
-        self.check_limits(was.as_ref(), &view, step)?;
 
         let mut again = self.group.clone();
         let tick = again.handle(self.now, Event::Tick);
@@ -170,6 +151,29 @@ impl World {
         };
         require(visible, Violation::SilentWait)?;
         self.check_menu(&view)
+    }
+
+    /// The invariants that depend on earlier events.
+    fn check_history(
+        &mut self,
+        before: &Group,
+        view: &RunView,
+        step: &Step,
+    ) -> Result<(), Violation> {
+        let was = before.view(self.run, self.now);
+        match &mut self.watch.order {
+            Some(order) => order.check(was.as_ref(), view, step)?,
+            None if view.lead.is_some() => {}
+            None => require(
+                view.panes.iter().filter(|pane| pane.working).count() <= 1,
+                Violation::TwoTurns,
+            )?,
+        }
+        if view.lead.is_none() {
+            self.check_approval(was.as_ref(), view, step)?;
+        }
+        self.check_lead(was.as_ref(), view, step)?;
+        self.check_limits(was.as_ref(), view, step)
     }
 
     pub(super) fn restored(&self) -> Result<Group, Violation> {

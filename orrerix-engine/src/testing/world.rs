@@ -9,11 +9,12 @@ use super::invariants::Watch;
 use super::{Files, Move, Violation};
 use crate::{
     Action, Control, DescribeSpec, Event, Exit, Group, GroupId, GroupSpec, Notice, Outcome, PaneId,
-    Program, Record, RecordKey, Refusal, Reply, Report, ReportOutcome, Role, Rounds, RunId,
-    RunView, Signal, Span, StepsSpec, Timestamp, ToolCall, WorkflowSpec,
+    Program, Record, RecordKey, Refusal, Reply, Report, ReportOutcome, RestoreError, Role, Rounds,
+    RunId, RunView, Signal, Span, StepsSpec, Timestamp, ToolCall, WorkflowSpec,
 };
 
 pub(super) const DOCUMENTS: &str = "/data/runs";
+const GROUP: GroupId = GroupId(0x0abc_1234);
 
 /// One event that a world has sent, and what came of it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,38 +49,67 @@ pub struct World {
 impl World {
     /// Starts a run. Nothing that it asks for has been done yet; see [`World::settle`].
     pub fn start(group: GroupSpec, steps: StepsSpec) -> Self {
-        let watch = Watch::new(&group, steps.bounds, steps.rounds);
-        Self::begin(group, watch, Event::Start(Box::new(steps)))
+        Self::start_as(GROUP, group, Event::Start(Box::new(steps)))
     }
 
     /// The same for a workflow.
     pub fn start_workflow(group: GroupSpec, workflow: WorkflowSpec) -> Self {
-        let watch = Watch::new(&group, workflow.bounds(), Rounds::default()).of_workflow(&workflow);
-        Self::begin(group, watch, Event::StartWorkflow(Box::new(workflow)))
+        Self::start_as(GROUP, group, Event::StartWorkflow(Box::new(workflow)))
     }
 
     /// The same for a lead. No frontend shows it yet.
     pub fn start_describe(group: GroupSpec, lead: DescribeSpec) -> Self {
-        let watch = Watch::new(&group, lead.bounds, lead.rounds);
-        Self::begin(group, watch, Event::StartDescribe(Box::new(lead)))
+        Self::start_as(GROUP, group, Event::StartDescribe(Box::new(lead)))
     }
 
-    fn begin(group: GroupSpec, watch: Watch, start: Event) -> Self {
-        let id = GroupId(0x0abc_1234);
-        let mut world = Self {
+    /// The same in a group with this id, for several worlds whose records share a store.
+    ///
+    /// # Panics
+    /// If the event starts no run.
+    pub fn start_as(id: GroupId, group: GroupSpec, start: Event) -> Self {
+        let watch = match &start {
+            Event::Start(steps) => Watch::new(&group, steps.bounds, steps.rounds),
+            Event::StartDescribe(lead) => Watch::new(&group, lead.bounds, lead.rounds),
+            Event::StartWorkflow(workflow) => {
+                Watch::new(&group, workflow.bounds(), Rounds::default()).of_workflow(workflow)
+            }
+            _ => Watch::default(),
+        };
+        let mut world = Self::around(Group::new(id, group, DOCUMENTS.into()), watch);
+        let _ = world.send(start);
+        world
+    }
+
+    /// Goes on at `now` from the records that a store has kept of an earlier world, as after a
+    /// [crash](Self::crash). Invariants that depend on earlier events are not checked.
+    ///
+    /// # Errors
+    /// If the records do not make a group.
+    pub fn take_up(records: Vec<Record>, now: Timestamp) -> Result<Self, RestoreError> {
+        let group = Group::restore(records.clone(), DOCUMENTS.into())?;
+        let mut world = Self::around(group, Watch::default());
+        world.stored.extend(records.into_iter().map(|record| (record.key(), record)));
+        world.now = now;
+        world.files = Files::used();
+        let numbers = world.view().workspaces.into_iter().map(|it| it.work.number);
+        world.worktrees.extend(numbers.map(|number| (number, Files::used())));
+        world.crash(Span::default());
+        Ok(world)
+    }
+
+    fn around(group: Group, watch: Watch) -> Self {
+        Self {
             files: Files::default(),
             worktrees: BTreeMap::new(),
             watch,
-            group: Group::new(id, group, DOCUMENTS.into()),
-            run: RunId { group: id, number: 1 },
+            run: group.runs().last().unwrap_or(RunId { group: group.id(), number: 1 }),
+            group,
             now: Timestamp(1_800_000_000_000),
             stored: BTreeMap::new(),
             cast: Cast::default(),
             history: Vec::new(),
             violation: None,
-        };
-        let _ = world.send(start);
-        world
+        }
     }
 
     /// The group.
