@@ -1,12 +1,17 @@
 //! Reading the files that people edit, and saying what is wrong with one.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
+use std::panic::resume_unwind;
 use std::path::Path;
+use std::thread;
 
 use serde::de::DeserializeOwned;
 
 use crate::{Error, Result};
+
+/// Text copied from a web page often has no-break spaces, which look like any other.
+pub(crate) const NO_BREAK_SPACE: &str = "; this line has a no-break space, so try a plain one";
 
 /// Says where a key belongs, if it is known but stands in the wrong place.
 pub(crate) type Misplaced = fn(key: &str) -> Option<String>;
@@ -44,22 +49,39 @@ pub(crate) fn read_up_to(path: &Path, limit: u64, in_words: &str) -> Result<Stri
             let problem = "this is not UTF-8 text; save the file as UTF-8";
             Err(Error::invalid(path, Some(line_at(&text, at).0), problem))
         }
-        None => Ok(text.replace("\r\n", "\n")),
+        None => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
     }
 }
 
+/// Runs a parser that recurses. They go further than a caller's stack may allow before their own
+/// limits stop them: TOML's apply to braces and to dotted keys separately, and so multiply.
+pub(crate) fn parse_deep<'a, T: Send>(text: &'a str, parser: fn(&'a str) -> T) -> io::Result<T> {
+    thread::scope(|scope| {
+        let parsing = thread::Builder::new().stack_size(64 << 20);
+        let parsing = parsing.spawn_scoped(scope, || parser(text))?;
+        Ok(parsing.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })
+}
+
 /// A TOML file's content. One that is not there reads as an empty one.
-pub(crate) fn read_toml<T: DeserializeOwned>(
+pub(crate) fn read_toml<T: DeserializeOwned + Send>(
     path: &Path,
     limit_mib: u64,
     misplaced: Misplaced,
 ) -> Result<T> {
     let text = read(path, limit_mib)?;
-    toml::from_str(&text).map_err(|error| {
+    // Most settings are too flat to be worth a thread.
+    let parsed = if text.matches(['.', '[', '{']).count() < 64 {
+        toml::from_str(&text)
+    } else {
+        parse_deep(&text, toml::from_str).map_err(Error::io("read", path))?
+    };
+    parsed.map_err(|error| {
         let mut problem = shown(&explain(error.message(), misplaced), 1_000);
         let line = error.span().map(|span| line_at(&text, span.start));
         if let Some((_, line)) = line.filter(|(_, line)| !line.trim().is_empty()) {
-            problem = format!("{problem}\n    {}", shown(line.trim(), 120));
+            let hint = if line.contains('\u{a0}') { NO_BREAK_SPACE } else { "" };
+            problem = format!("{problem}{hint}\n    {}", shown(line.trim(), 120));
         }
         Error::invalid(path, line.map(|(number, _)| number), problem)
     })
@@ -90,6 +112,7 @@ fn explain(message: &str, misplaced: Misplaced) -> String {
             .replace("expected a map", "expected a table of keys, under a [heading]")
             .replace("expected a boolean", "expected true or false, without quotes")
             .replace("expected u32", "expected a whole number, without quotes")
+            .replace("expected i64", "expected a whole number, without quotes")
             .replace("a nonzero u32", "a whole number above 0")
             .replace("a nonzero u64", "a whole number above 0");
     };

@@ -115,8 +115,19 @@ fn a_users_mistakes_are_named_with_line_and_mend() {
 }
 
 #[test]
+fn old_line_ends_are_read_and_what_cannot_be_seen_is_named() {
+    assert_eq!(user("[defaults]\rrounds = 2\r"), user("[defaults]\nrounds = 2\n"));
+    assert!(user("[defaults]\nrounds =\u{a0}2").unwrap_err().contains("no-break space"));
+    let quoted = user("[agent]\nmax_auto_continuation_attempts = '8'").unwrap_err();
+    assert!(quoted.contains("a whole number, without quotes"), "{quoted}");
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     assert!(user(format!("a = {}", "[".repeat(500_000))).is_err());
+    let key = ["a"; 78].join(".");
+    let multiplied = format!("{}{}", format!("{key} = {{").repeat(78), "}".repeat(78));
+    assert!(user(multiplied).unwrap_err().contains("unknown key `a`"));
 }
 
 #[test]

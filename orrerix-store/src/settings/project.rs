@@ -101,7 +101,7 @@ impl ProjectSettings {
 
 fn included(file: &Path) -> Result<Vec<CopyPattern>> {
     let text = text_file::read(file, LIMIT_MIB)?;
-    let lines = text.split(['\n', '\r']);
+    let lines = text.split('\n');
     // As in `.gitignore`, a space at the end counts only after a backslash.
     lines
         .map(|line| if line.ends_with("\\ ") { line } else { line.trim_end() })

@@ -5,21 +5,16 @@ mod toml;
 mod yaml;
 
 use std::ops::Range;
-use std::panic::resume_unwind;
 use std::path::Path;
-use std::thread;
 
 use serde_json::{Number, Value};
 
 use super::report::Fault;
 use super::tree::{Kind, Node};
+use crate::text_file::{NO_BREAK_SPACE, parse_deep};
 
 /// How many lists and tables may lie inside each other.
 const MAX_DEPTH: usize = 64;
-/// The parsers recurse, and go further than a caller's stack may allow before their own limits
-/// stop them: TOML's apply to braces and to dotted keys separately, and so multiply.
-const STACK: usize = 64 << 20;
-
 #[derive(Clone, Copy)]
 pub(super) enum Syntax {
     Toml,
@@ -45,12 +40,7 @@ impl Syntax {
             Self::Json => json::parse,
             Self::Yaml => yaml::parse,
         };
-        let parsed = thread::scope(|scope| {
-            let parsing =
-                thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || parser(text));
-            parsing.map(|parsing| parsing.join().unwrap_or_else(|panic| resume_unwind(panic)))
-        });
-        match parsed {
+        match parse_deep(text, parser) {
             Ok(parsed) => parsed.map_err(|fault| name_unseen_space(fault, text)),
             Err(why) => {
                 Err(Fault { span: None, message: format!("cannot start to read it: {why}") })
@@ -59,12 +49,11 @@ impl Syntax {
     }
 }
 
-/// Text copied from a web page often has no-break spaces, which look like any other.
 fn name_unseen_space(mut fault: Fault, text: &str) -> Fault {
     let before = fault.span.as_ref().and_then(|span| text.get(..span.start));
     let line = before.and_then(|before| text.lines().nth(before.matches('\n').count()));
     if line.is_some_and(|line| line.contains('\u{a0}')) {
-        fault.message.push_str("; this line has a no-break space, so try a plain one");
+        fault.message.push_str(NO_BREAK_SPACE);
     }
     fault
 }
