@@ -34,7 +34,8 @@ pub(crate) fn quote_end(text: &str) -> String {
 
 /// One short line that stands for a task.
 pub(crate) fn title(task: &str) -> String {
-    let line = task.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+    let line =
+        task.split(['\n', '\r']).map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
     shorten(line, 72).replace(char::is_control, " ")
 }
 
@@ -96,5 +97,10 @@ mod tests {
         assert_eq!(head("ééé", 3), None);
         assert_eq!(title("\n  one\u{1b}two\nthree"), "one two");
         assert!(quote_end(&format!("{}end", "é".repeat(5_000))).ends_with("éend"));
+    }
+
+    #[test]
+    fn a_title_is_the_first_line_however_that_ends() {
+        assert_eq!(["One\nTwo", "\r\nOne\r\nTwo", "One\rTwo"].map(title), ["One"; 3]);
     }
 }

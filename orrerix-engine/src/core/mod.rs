@@ -59,6 +59,8 @@ pub(crate) struct Core {
     /// While an event is handled it may also hold some that no longer are.
     pub(crate) busy: BTreeSet<PaneId>,
     pub(crate) texts: Table<TextId, Arc<str>>,
+    /// The size of them all. None is ever removed.
+    pub(crate) text_bytes: usize,
     pub(crate) notices: Table<NoticeId, Notice>,
     pub(crate) errands: Table<ErrandId, Errand>,
     /// The steps of its workflows, which are too many for their run's own record.
@@ -185,6 +187,7 @@ impl Core {
             panes: Table::default(),
             busy: BTreeSet::new(),
             texts: Table::default(),
+            text_bytes: 0,
             notices: Table::default(),
             errands: Table::default(),
             steps: StepTable::default(),
@@ -199,6 +202,7 @@ impl Core {
 
     pub(crate) fn keep_text(&mut self, text: &str) -> TextId {
         let id = TextId(self.serial());
+        self.text_bytes += text.len();
         self.texts.insert(id, text.into());
         id
     }

@@ -183,7 +183,10 @@ impl Group {
                 }
                 Body::StepPlan(number, plan) => core.steps.plans.load(number, plan),
                 Body::Step(number, state) => core.steps.load(number, state),
-                Body::Text(id, text) => core.texts.load(id, text),
+                Body::Text(id, text) => {
+                    core.text_bytes += text.len();
+                    core.texts.load(id, text);
+                }
                 Body::Notice(notice) => core.notices.load(notice.id, notice),
                 Body::Errand(id, errand) => core.errands.load(id, errand),
             }

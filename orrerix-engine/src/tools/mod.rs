@@ -13,6 +13,7 @@ pub use self::lead::{
     Fanout, ProposePlan, SendInput, SpawnAgent, TaskDraft, WhichAgent, WriteTasks,
 };
 pub use self::offer::ToolSpec;
+use crate::text::{quote, title};
 use crate::textual::words;
 use crate::{HelperView, Invalid, PaneId, PaneRole, TaskView};
 
@@ -169,8 +170,10 @@ impl ToolCall {
             "propose_plan" => serde_json::from_value(arguments).map(Self::ProposePlan),
             "write_tasks" => serde_json::from_value(arguments).map(Self::WriteTasks),
             "read_tasks" => Ok(Self::ReadTasks),
-            _ => return Err(Invalid::new(format!("there is no tool `{name}`"))),
+            _ => return Err(Invalid::new(format!("there is no tool `{}`", title(name)))),
         };
-        call.map_err(|why| Invalid::new(format!("the arguments do not fit `{name}`: {why}")))
+        call.map_err(|why| {
+            Invalid::new(format!("the arguments do not fit `{name}`: {}", quote(&why.to_string())))
+        })
     }
 }

@@ -54,6 +54,8 @@ pub(super) struct Seat {
     /// The task that it was opened with, and the one that it has now.
     pub(super) first: TextId,
     pub(super) task: TextId,
+    /// How often the lead has added to that task.
+    pub(super) additions: u8,
     /// Whether it has the turn because a check has failed on its work.
     pub(super) mending: bool,
     pub(super) item: Option<String>,

@@ -87,6 +87,7 @@ impl Lead {
                 inherited: None,
                 first: text,
                 task: text,
+                additions: 0,
                 mending: false,
                 item,
                 said: None,

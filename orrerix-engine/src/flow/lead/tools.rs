@@ -12,6 +12,11 @@ use crate::{
     Attendance, HelperStatus, PaneId, Refusal, ReportOutcome, SendInput, ToolCall, ToolReply,
 };
 
+/// How much text a conversation may have kept, before its lead can add no more.
+const TEXT_MIB: usize = 256;
+/// How often one task may be added to. The whole of it is kept anew each time.
+const ADDITIONS: u8 = 100;
+
 /// What an id names: a helper by its place, or one step of its workflow.
 pub(super) type Target = (usize, Option<u32>);
 
@@ -26,6 +31,7 @@ impl Lead {
         if matches!(call, SpawnAgent(_) | Fanout(_) | RunWorkflow(_) | WriteTasks(_)) {
             cx.ensure_not_planning(pane)?;
         }
+        ensure_room(cx.core, &call)?;
         let reply = match call {
             ToolCall::Report(ref report) => {
                 if report.outcome == ReportOutcome::Done.as_str() {
@@ -177,6 +183,10 @@ impl Lead {
             ));
         } else if reported.is_some() || helper.status == HelperStatus::Checking {
             return Err(format!("`{id}` has just reported; end your turn, and read that first"));
+        } else if at_work && seat.additions >= ADDITIONS {
+            return Err(format!(
+                "one task may be added to {ADDITIONS} times; end your turn, and wait for its report"
+            ));
         }
         let task =
             if at_work { format!("{}\n\n{text}", cx.core.text(before)) } else { text.clone() };
@@ -188,6 +198,7 @@ impl Lead {
         let (task, helper) = (cx.core.keep_text(&task), &mut self.helpers[at]);
         if let Some(seat) = helper.seat_mut() {
             seat.first = if seat.first == seat.task && at_work { task } else { seat.first };
+            seat.additions = if at_work { seat.additions + 1 } else { 0 };
             (seat.task, seat.mending) = (task, seat.mending && at_work);
         }
         if !at_work {
@@ -259,6 +270,23 @@ impl Lead {
         Some(self.helpers.iter().map(line).collect::<Vec<_>>().join("\n"))
             .filter(|it| !it.is_empty())
     }
+}
+
+/// A lead that has used up its room can still read, close its helpers and say how things stand.
+fn ensure_room(core: &Core, call: &ToolCall) -> Result<(), Refusal> {
+    use ToolCall::{Fanout, ProposePlan, Report, RunWorkflow, SendInput, SpawnAgent};
+    let adds = match call {
+        Report(report) => head(&report.summary, 2_000).is_some(),
+        SpawnAgent(_) | Fanout(_) | RunWorkflow(_) | SendInput(_) | ProposePlan(_) => true,
+        _ => false,
+    };
+    if adds && core.text_bytes >= TEXT_MIB << 20 {
+        return Err(Refusal::BadCall(format!(
+            "one conversation may keep {TEXT_MIB} MiB of text; report in a few lines, and ask the \
+             person to start a new one"
+        )));
+    }
+    Ok(())
 }
 
 fn checklist(core: &Core) -> ToolReply {

@@ -298,3 +298,25 @@ fn a_helper_that_the_lead_closes_stops_without_waking_it() {
     run.end_turn();
     assert_eq!((run.is_live("worker-1"), run.letters()), (false, 0));
 }
+
+#[test]
+fn a_lead_in_a_loop_adds_only_so_often_to_one_task() {
+    let mut run = delegating(json!({}));
+    (0..100).for_each(|_| run.send_input("worker-1", "More."));
+    let more = json!({ "id": "worker-1", "text": "More." });
+    assert_has(&run.refused("send_input", more), "added to 100 times");
+}
+
+#[test]
+fn a_conversation_that_has_kept_its_fill_of_text_can_still_be_ended() {
+    let run = asked(json!({}));
+    // The world would store and restore all of that text after each call.
+    let (mut group, lead) = (run.group().clone(), run.pane(LEAD).unwrap());
+    let mut report = |summary: &str| {
+        let call = ToolCall::Report(Report::new(Done, summary));
+        group.handle(run.now(), Event::Call(lead, call)).reply.err().map(|why| why.to_string())
+    };
+    let long = "x".repeat(1 << 20);
+    assert_has(&(0..300).find_map(|_| report(&long)).unwrap(), "256 MiB of text");
+    assert_eq!(report("There is no room left."), None);
+}
