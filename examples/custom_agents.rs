@@ -84,7 +84,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let (group, steps) = RunOptions::default().complete(task, project, Recipe::default(), cli)?;
 
     let store = Arc::new(SqliteStore::open(&data)?);
-    let workspaces = Arc::new(GitWorkspaces::new(data.join("work")));
+    let workspaces = Arc::new(GitWorkspaces::new(data.to_path_buf()));
     let mut ports = Ports::new(store, Arc::new(Functions::default()), workspaces);
     ports.observer = Arc::new(|entry: &Entry| println!("{entry}"));
     let driver = Driver::start(ports).await?;

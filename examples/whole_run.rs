@@ -32,7 +32,7 @@ async fn run() -> Result<(), Box<dyn Error>> {
     let store = Arc::new(SqliteStore::open(home.data())?);
     let config = Config::new(home.data().join("panes"), std::env::current_exe()?);
     let terminals = Arc::new(Terminals::new(config)?);
-    let workspaces = Arc::new(GitWorkspaces::new(home.data().join("work")));
+    let workspaces = Arc::new(GitWorkspaces::new(home.data().to_owned()));
     let mut ports = Ports::new(store, terminals.clone(), workspaces);
     // Agents' words can hold escapes, which `{:?}` makes harmless.
     ports.observer = Arc::new(|entry: &Entry| println!("{:?}", entry.to_string()));

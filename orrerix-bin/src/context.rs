@@ -50,5 +50,5 @@ impl Context {
 }
 
 pub(crate) fn workspaces(home: &Home) -> GitWorkspaces {
-    GitWorkspaces::new(home.data().join("work"))
+    GitWorkspaces::new(home.data().to_owned())
 }

@@ -30,7 +30,13 @@ fn main() -> ExitCode {
         Some(Command::Daemon(DaemonCommand::Serve { detach })) => daemon::serve(detach),
         command => Context::new(args.dir, args.json).and_then(|context| {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-            runtime.block_on(commands::dispatch(&context, command))
+            let serves_editor = matches!(command, Some(Command::Acp(_)));
+            let result = runtime.block_on(commands::dispatch(&context, command));
+            if serves_editor {
+                // A read of standard input cannot be cancelled, and must not be waited for.
+                runtime.shutdown_background();
+            }
+            result
         }),
     };
     result.unwrap_or_else(Failure::report).into()

@@ -54,7 +54,8 @@ impl<'a> Home<'a> {
 }
 
 impl GitWorkspaces {
-    /// Keeps its locks, and the snapshots of plain folders, under the folder `data`.
+    /// Keeps its locks, and the snapshots of plain folders, under the folder `data`. A plain folder
+    /// that holds `data` is saved and restored without it, so keep your other files there too.
     pub fn new(data: PathBuf) -> Self {
         Self { data: std::path::absolute(&data).unwrap_or(data), limit: SizeLimit::default() }
     }

@@ -38,9 +38,12 @@ mod entry;
 mod environment;
 mod error;
 mod folders;
+pub mod line;
 mod locate;
 mod pane;
 mod process;
+#[cfg(test)]
+mod random;
 mod screen;
 pub mod socket;
 mod survey;

@@ -9,15 +9,14 @@ mod permission;
 mod prompt;
 mod session;
 mod sessions;
+mod stdio;
 mod updates;
 
 use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
     CancelNotification, ClientRequest, SessionId, SessionNotification, SessionUpdate,
 };
-use agent_client_protocol::{
-    Agent, Error, ErrorCode, Stdio, on_receive_notification, on_receive_request,
-};
+use agent_client_protocol::{Agent, Error, ErrorCode, on_receive_notification, on_receive_request};
 use orrerix_engine::RunOptions;
 use serde::Serialize;
 use serde_json::Value;
@@ -25,6 +24,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
 use self::sessions::Sessions;
+use self::stdio::stdio;
 use crate::Result;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
@@ -102,7 +102,7 @@ pub(crate) async fn serve(context: &Context, options: RunOptions) -> Result {
             },
             on_receive_notification!(),
         )
-        .connect_with(Stdio::new(), async |line| {
+        .connect_with(stdio(), async |line| {
             loop {
                 tokio::select! {
                     biased;

@@ -57,9 +57,9 @@ pub(super) async fn diff(
         workspaces.diff(&view, round, &context.env, &mut print::Verbatim)?;
         return Ok(Exit::Success);
     }
-    let mut patch = Vec::new();
+    let mut patch = print::ShownPatch::default();
     workspaces.diff(&view, round, &context.env, &mut patch)?;
-    for line in String::from_utf8_lossy(&patch).lines() {
+    for line in String::from_utf8_lossy(&patch.0).lines() {
         let style = match line.as_bytes() {
             [b'+', ..] => print::ADDED,
             [b'-', ..] => print::REMOVED,

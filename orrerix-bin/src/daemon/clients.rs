@@ -4,6 +4,11 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
+use crate::protocol::Fault;
+
+/// How many frontends may be connected. The other descriptors are kept for the runs.
+const SEATS: usize = 1_000;
+
 /// How long the daemon stays once nothing needs it, so that a script's next command finds it.
 const LINGER: Duration = Duration::from_secs(5);
 
@@ -20,11 +25,20 @@ impl Clients {
 
     /// In a daemon that is leaving this never returns. The frontend then sees its connection close
     /// before any answer, and starts the next daemon.
-    pub(super) async fn admit(&self) -> Seat {
-        if !self.0.send_if_modified(|count| count.as_mut().map(|count| *count += 1).is_some()) {
+    pub(super) async fn admit(&self) -> Result<Seat, Fault> {
+        let mut is_leaving = false;
+        let is_seated = self.0.send_if_modified(|count| {
+            is_leaving = count.is_none();
+            count.as_mut().filter(|count| **count < SEATS).map(|count| *count += 1).is_some()
+        });
+        if is_leaving {
             std::future::pending::<()>().await;
         }
-        Seat(self.0.clone())
+        is_seated.then(|| Seat(self.0.clone())).ok_or_else(|| {
+            Fault::refused(format!(
+                "{SEATS} frontends are connected; end some, or use `orrerix daemon stop`"
+            ))
+        })
     }
 
     pub(super) fn close(&self) {

@@ -4,12 +4,13 @@
 //! never wait behind it.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
 use std::sync::Arc;
 
 use orrerix_engine::driver::Showing;
 use orrerix_engine::{GroupId, PaneId, RunId};
 use serde_json::Value;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::io::BufReader;
 use tokio::net::UnixStream;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
@@ -18,8 +19,8 @@ use super::clients::Seat;
 use super::outlet::{Outlet, Responder};
 use super::{Daemon, streams};
 use crate::protocol::{
-    DaemonStatus, Fault, Hello, MAX_REQUEST, MEND_DAEMON, Method, RELEASE, Request, VERSION,
-    Welcome, not_for_agents,
+    DaemonStatus, Fault, Hello, MEND_DAEMON, Method, RELEASE, Request, VERSION, Welcome,
+    not_for_agents,
 };
 
 struct Connection {
@@ -27,6 +28,8 @@ struct Connection {
     outlet: Outlet,
     /// The pane that the frontend runs in.
     inside: Option<PaneId>,
+    /// Whether it had exited by the time that we looked for its pane, and so may have had one.
+    is_untraced: bool,
     /// It has one once it has said `hello`.
     seat: Option<Seat>,
     streams: BTreeMap<Topic, JoinHandle<()>>,
@@ -47,6 +50,7 @@ pub(super) async fn serve(stream: UnixStream, pid: Option<u32>, daemon: Arc<Daem
     let (reader, writer) = stream.into_split();
     let mut connection = Connection {
         inside: pid.and_then(|pid| daemon.terminals.pane_of(pid)),
+        is_untraced: pid.is_some_and(has_exited),
         daemon,
         outlet: Outlet::new(writer),
         seat: None,
@@ -56,13 +60,15 @@ pub(super) async fn serve(stream: UnixStream, pid: Option<u32>, daemon: Arc<Daem
     };
     let mut reader = BufReader::new(reader);
     loop {
-        let mut line = Vec::new();
-        let read = (&mut reader).take(MAX_REQUEST as u64).read_until(b'\n', &mut line).await;
-        let request = match read {
-            Ok(0) | Err(_) => return,
-            Ok(MAX_REQUEST) => Err(too_long()),
-            Ok(_) if line.trim_ascii().is_empty() => continue,
-            Ok(_) => parse(&line),
+        let request = match orrerix_pty::line::read(&mut reader).await {
+            Ok(line) if line.is_empty() => return,
+            Ok(line) if line.trim_ascii().is_empty() => continue,
+            Ok(line) => parse(&line),
+            Err(why) if why.kind() == ErrorKind::InvalidData => {
+                let responder = connection.outlet.responder(Some(Value::Null)).await;
+                return responder.refuse(Fault::new(Fault::NOT_A_REQUEST, why));
+            }
+            Err(_) => return,
         };
         match request {
             Ok(Request { id, method, .. }) => {
@@ -74,18 +80,15 @@ pub(super) async fn serve(stream: UnixStream, pid: Option<u32>, daemon: Arc<Daem
                 connection.outlet.responder(id).await.refuse(fault);
             }
         }
-        if line.len() == MAX_REQUEST {
-            return;
-        }
     }
 }
 
 /// The id to answer under, and the answer.
 type Unreadable = (Option<Value>, Fault);
 
-fn too_long() -> Unreadable {
-    let why = format!("a request may have {} MiB at most", MAX_REQUEST >> 20);
-    (Some(Value::Null), Fault::new(Fault::NOT_A_REQUEST, why))
+fn has_exited(pid: u32) -> bool {
+    let pid = pid.try_into().ok().and_then(rustix::process::Pid::from_raw);
+    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
 }
 
 fn parse(line: &[u8]) -> Result<Request, Unreadable> {
@@ -119,6 +122,12 @@ impl Connection {
     async fn take(&mut self, method: Method, responder: Responder) {
         if let Some(pane) = self.inside.filter(|_| !method.only_reads()) {
             return responder.refuse(Fault::refused(not_for_agents(pane)));
+        } else if self.is_untraced && !method.only_reads() {
+            tracing::warn!("a request was refused, because its sender had exited");
+            return responder.refuse(Fault::refused(
+                "the process that connected has exited, so it cannot be told from an agent's; \
+                 let it wait for an answer",
+            ));
         }
         let (daemon, outlet) = (Arc::clone(&self.daemon), self.outlet.clone());
         match method {
@@ -210,7 +219,7 @@ impl Connection {
             return Err(Fault::new(Fault::OTHER_VERSION, why));
         }
         if self.seat.is_none() {
-            self.seat = Some(self.daemon.clients.admit().await);
+            self.seat = Some(self.daemon.clients.admit().await?);
         }
         Ok(Welcome { version: RELEASE.to_owned(), pane: self.inside })
     }

@@ -10,7 +10,6 @@ mod runs;
 mod settings;
 mod streams;
 
-use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -58,9 +57,8 @@ pub(crate) fn serve(detach: bool) -> Result {
     }
     let home = Home::locate(&std::env::vars_os().collect())?;
     home.create()?;
-    // The one before may still be ending its panes.
-    let only_one = File::create(home.data().join("daemon.lock"))?;
-    only_one.lock()?;
+    let _only_one = launch::take_over(&home)?;
+    launch::allow_descriptors();
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     if let Err(why) = runtime.block_on(run(&home)) {
         // The exporter's thread may be waiting for spans.

@@ -23,9 +23,6 @@ pub(crate) const VERSION: u32 = 1;
 /// This build's release.
 pub(crate) const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
-/// The longest request. A task of 1 MiB can grow sixfold in JSON, and an environment comes too.
-pub(crate) const MAX_REQUEST: usize = 32 << 20;
-
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum JsonRpc {
     #[serde(rename = "2.0")]

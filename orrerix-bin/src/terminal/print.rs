@@ -99,6 +99,24 @@ impl Write for Verbatim {
     }
 }
 
+/// A patch for a person to look at, which is held in memory.
+#[derive(Default)]
+pub(crate) struct ShownPatch(pub(crate) Vec<u8>);
+
+impl Write for ShownPatch {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        if self.0.len() + bytes.len() > 64 << 20 {
+            let why = "it is larger than 64 MiB; send `orrerix diff` to a file or a pager";
+            return Err(std::io::Error::other(why));
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
 /// Prints rows under each other, with their columns lined up.
 pub(crate) fn table<const N: usize>(rows: &[[String; N]]) {
     let width =

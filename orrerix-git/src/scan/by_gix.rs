@@ -30,8 +30,12 @@ pub(super) fn scan(checkout: &Repo<'_>, scope: &Scope) -> Option<TreeId> {
     let repo = checkout.native()?;
     let index = repo.try_index().ok()??;
     let has_conversions = |path: &BStr| {
-        path.ends_with(b".gitattributes")
-            && fs::read(checkout.at.dir.join(path_of(path))).map_or(true, |text| converts(&text))
+        path.ends_with(b".gitattributes") && {
+            // A link may lead to a device that never ends.
+            let file = checkout.at.dir.join(path_of(path));
+            !file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE)
+                || fs::read(file).map_or(true, |text| converts(&text))
+        }
     };
     let unusual = Flags::STAGE_MASK | Flags::SKIP_WORKTREE | Flags::INTENT_TO_ADD;
     if index.entries().iter().any(|entry| {

@@ -1,20 +1,37 @@
 //! Reading a CLI's own settings, which are JSON with comments.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
-use std::{fs, io};
 
 use jsonc_parser::{ParseOptions, parse_to_serde_value};
+use rustix::fs::{Mode, OFlags};
 use serde::de::DeserializeOwned;
 
 use crate::Error;
 
+const LARGEST_MIB: u64 = 4;
+
+/// The content of a file of settings. A repository can ship a link to any device or pipe in its
+/// place, so this neither waits nor reads without end.
+pub(super) fn content(path: &Path) -> io::Result<Vec<u8>> {
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let (file, mut bytes) = (File::from(rustix::fs::open(path, flags, Mode::empty())?), Vec::new());
+    if file.take((LARGEST_MIB << 20) + 1).read_to_end(&mut bytes)? as u64 > LARGEST_MIB << 20 {
+        let why = format!("it is larger than {LARGEST_MIB} MiB; shorten it, or remove it");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, why));
+    }
+    Ok(bytes)
+}
+
 /// What a file says. One that is missing or blank says nothing.
 pub(super) fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T, Error> {
     use io::ErrorKind::{NotADirectory, NotFound};
-    let text = match fs::read_to_string(path) {
-        Err(why) if matches!(why.kind(), NotFound | NotADirectory) => String::new(),
-        text => text.map_err(Error::io("read", path))?,
+    let bytes = match content(path) {
+        Err(why) if matches!(why.kind(), NotFound | NotADirectory) => Vec::new(),
+        bytes => bytes.map_err(Error::io("read", path))?,
     };
+    let text = String::from_utf8_lossy(&bytes);
     let text = text.trim_start_matches('\u{feff}');
     if text.trim().is_empty() {
         return Ok(T::default());
@@ -34,6 +51,8 @@ pub(super) fn hooks_are_off(cli: &str, setting: &str, path: &Path) -> Error {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use serde_json::{Value, json};
 
     use super::*;
@@ -48,5 +67,15 @@ mod tests {
         fs::write(&path, "{\n\"url\"}").unwrap();
         let error = read::<Value>(&path).unwrap_err().to_string();
         assert!(error.contains("settings.json") && error.contains("line 2"), "{error}");
+    }
+
+    #[test]
+    fn a_pipe_is_not_waited_for_and_a_stray_byte_hides_no_setting() {
+        let folder = tempfile::tempdir().unwrap();
+        let (pipe, file) = (folder.path().join("pipe"), folder.path().join("file"));
+        assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        assert_eq!(read::<Value>(&pipe).unwrap(), Value::Null);
+        fs::write(&file, b"// caf\xe9\n{\"off\": true}").unwrap();
+        assert_eq!(read::<Value>(&file).unwrap(), json!({"off": true}));
     }
 }

@@ -174,3 +174,58 @@ pub(crate) enum Input {
     /// so a half-typed line holds nothing up.
     Plugin,
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::random::{check, mix};
+
+    /// Pieces of what the CLIs draw around a conversation.
+    const FURNITURE: &[&str] = &[
+        "\n",
+        "\n",
+        "\n",
+        "\n───\n",
+        "❯",
+        "›",
+        "•",
+        "✻",
+        "╰",
+        "╹▀",
+        "│",
+        "● ",
+        " ",
+        " · ",
+        "(",
+        "/",
+        ".",
+        "1. ",
+        "2. Stop",
+        "99999999999",
+        "attempt ",
+        "s • esc to interrupt)",
+        " (esc to cancel",
+        "\n│Usage limit reached for ",
+        "Access resets at ",
+        "3:04 PM ",
+        "GMT",
+        "+",
+        ":",
+        "\n│2. Stop\n╰",
+    ];
+
+    #[test]
+    fn any_screen_is_read_and_none_is_taken_for_a_question_that_enter_may_answer() {
+        check((mix(&["✦", "◇", "✋", "◐"], 2), mix(FURNITURE, 40)), |(title, text)| {
+            let rows: Vec<_> = text.lines().map(str::to_owned).collect();
+            let view = View { title: &title, rows: &rows, takes_paste: true };
+            for cli in BUILTINS {
+                prop_assert_ne!((cli.new)().look(&view), Shows::Formality);
+            }
+            prop_assert!(view.quote().chars().count() <= 1_630);
+            Ok(())
+        });
+    }
+}

@@ -6,14 +6,16 @@ use std::time::Duration;
 use orrerix_engine::Verdict;
 
 use super::{Request, ask, read_input};
-use crate::cli::builtin;
+use crate::cli::{RETURNED, builtin};
 
 /// How long a CLI may be held up by a hook that only tells.
 const TELL_WITHIN: Duration = Duration::from_secs(10);
 
 /// Tells the host of an event. It never fails, since a CLI would show that or stop.
 pub(crate) fn hook(event: &str) -> u8 {
-    let payload = read_input().unwrap_or_default();
+    // What a tool has returned is of no interest, and can be of any size.
+    let payload = if event == RETURNED { None } else { read_input().ok() }.unwrap_or_default();
+    let _ = io::copy(&mut io::stdin(), &mut io::sink());
     let request = Request::Hook { event: event.to_owned(), payload };
     let _ = print(&ask::<String>(request, Some(TELL_WITHIN)).unwrap_or_default());
     0

@@ -4,6 +4,7 @@
 mod answer;
 mod hook;
 mod mcp;
+mod pace;
 mod server;
 
 use std::io::{self, BufRead, BufReader, Write};
@@ -18,8 +19,9 @@ pub use self::answer::answer;
 pub(crate) use self::answer::answer_code;
 pub(crate) use self::hook::{gate, hook, listen};
 pub(crate) use self::mcp::mcp;
+pub(crate) use self::pace::Pace;
 pub(crate) use self::server::serve;
-use crate::socket;
+use crate::{line, socket};
 
 /// The first argument of a re-executed host.
 pub(crate) const ENTRY: &str = "--orrerix-entry";
@@ -27,9 +29,6 @@ pub(crate) const ENTRY: &str = "--orrerix-entry";
 /// The variable that holds `<pane>:<secret>:<socket>`. Some CLIs withhold variables from their
 /// children that are named like secrets, so it is not.
 pub(crate) const CREDENTIAL: &str = "ORRERIX_PANE";
-
-/// The most that a request may hold, in bytes. A hook can carry a whole file.
-const LONGEST: u64 = 64 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct Envelope {
@@ -84,8 +83,8 @@ fn ask<T: DeserializeOwned>(request: Request, wait: Option<Duration>) -> Result<
     let exchange = || -> io::Result<Result<T, String>> {
         let mut line = serde_json::to_vec(&Envelope { pane, secret: secret.to_owned(), request })?;
         line.push(b'\n');
-        if line.len() as u64 > LONGEST {
-            return Ok(Err(format!("the request is larger than {} MiB", LONGEST >> 20)));
+        if let Err(why) = line::check(&line) {
+            return Ok(Err(why.to_string()));
         }
         let mut stream = socket::connect(path.as_ref())?;
         stream.set_read_timeout(wait)?;
@@ -107,9 +106,10 @@ fn call(name: &str, arguments: Value) -> Result<ToolReply, String> {
     ask(Request::Call { name: name.to_owned(), arguments }, None)
 }
 
-/// Standard input as text, cut where no request could hold more.
+/// Standard input as text, unless no request could hold it.
 fn read_input() -> io::Result<String> {
     let mut bytes = Vec::new();
-    io::Read::read_to_end(&mut io::Read::take(io::stdin(), LONGEST), &mut bytes)?;
+    io::Read::read_to_end(&mut io::Read::take(io::stdin(), line::LONGEST as u64), &mut bytes)?;
+    line::check(&bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -3,19 +3,19 @@
 use std::io;
 use std::sync::Weak;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use orrerix_engine::{Signal, ToolCall, ToolReply, ToolSpec, Verdict};
 use serde::Serialize;
 use serde_json::Value;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 
-use super::{Envelope, LONGEST, Request};
+use super::{Envelope, Request};
 use crate::cli::{EQUIPPED, RETURNED};
 use crate::pane::{Access, Handle, Message, glimpse};
-use crate::socket;
 use crate::terminals::Shared;
+use crate::{line, lock, socket};
 
 const CLOSED: &str = "this pane has been closed";
 
@@ -43,10 +43,10 @@ async fn connection(
     shared: Weak<Shared>,
 ) -> io::Result<()> {
     let (reader, mut writer) = stream.split();
-    let mut reader = BufReader::new(reader.take(LONGEST + 1));
-    let mut line = Vec::new();
-    reader.read_until(b'\n', &mut line).await?;
+    let mut reader = BufReader::new(reader);
+    let line = line::read(&mut reader).await;
     let reply = async {
+        let line = line.map_err(|why| why.to_string())?;
         let Envelope { pane, secret, request } = serde_json::from_slice(&line)
             .map_err(|why| format!("the request cannot be read: {why}"))?;
         let panes = shared.upgrade().ok_or(CLOSED)?;
@@ -119,6 +119,7 @@ async fn call(
     name: &str,
     arguments: Value,
 ) -> Result<ToolReply, String> {
+    lock(&access.pace).admit(name, Instant::now())?;
     let call = ToolCall::parse(name, arguments).map_err(|why| why.to_string())?;
     if ToolSpec::of(access.role).iter().all(|tool| tool.name != name) {
         return Err(format!("a {} has no tool `{name}`", access.role));

@@ -26,6 +26,8 @@ const SCRATCH: [&str; 10] = [
 
 /// How many links one path may pass through, as on Linux.
 const MOST_LINKS: u8 = 40;
+/// No system follows a path of more bytes, so nothing in one is a link.
+const LONGEST_PATH: usize = 4_096;
 
 /// What is the same for all attempts of a launch.
 pub(super) struct Surroundings {
@@ -51,8 +53,10 @@ impl Surroundings {
 
     pub(super) fn attempt(&self, tool: ToolUse) -> Attempt {
         let ToolUse { name, intent, mut input, cwd } = tool;
-        let cwd = self.locate(&self.workspace, &cwd.unwrap_or_default());
-        let all = |paths: Vec<FsPath>| paths.iter().map(|path| self.locate(&cwd, path)).collect();
+        let cwd = FsPath::from(resolve(&self.join(&self.workspace, &cwd.unwrap_or_default())));
+        let all = |paths: Vec<FsPath>| {
+            paths.iter().flat_map(|path| places(&self.join(&cwd, path))).collect()
+        };
         let intent = match intent {
             Intent::Read(paths) => Intent::Read(all(paths)),
             Intent::Edit(paths) => Intent::Edit(all(paths)),
@@ -66,13 +70,27 @@ impl Surroundings {
         Attempt { tool: name, intent, digest, cwd, home, scratch, patience }
     }
 
-    fn locate(&self, from: &Path, path: &Path) -> FsPath {
-        let path = match (path.strip_prefix("~"), &self.home) {
+    fn join(&self, from: &Path, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), &self.home) {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => from.join(path),
-        };
-        resolve(&path).into()
+        }
     }
+}
+
+/// Where a CLI may take an absolute path to lead. The system goes up from where a link has led, but
+/// the CLIs written in JavaScript strike out `link/..` before they ask it.
+fn places(path: &Path) -> impl Iterator<Item = FsPath> + use<> {
+    let mut struck = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(struck.pop()),
+            part => struck.push(part),
+        }
+    }
+    let real = resolve(path);
+    let other = (struck != path).then(|| resolve(&struck)).filter(|other| *other != real);
+    [real].into_iter().chain(other).map(FsPath::from)
 }
 
 /// Where an absolute path leads. Unlike `canonicalize`, it also follows a link to nothing and
@@ -85,7 +103,10 @@ fn resolve(path: &Path) -> PathBuf {
                 Component::ParentDir => drop(at.pop()),
                 part => {
                     at.push(part);
-                    if let Some(target) = fs::read_link(&*at).ok().filter(|_| *links < MOST_LINKS) {
+                    if *links < MOST_LINKS
+                        && at.as_os_str().len() <= LONGEST_PATH
+                        && let Ok(target) = fs::read_link(&*at)
+                    {
                         *links += 1;
                         at.pop();
                         walk(at, &target, links);
@@ -126,7 +147,6 @@ mod tests {
         for (given, lands) in [
             ("./new/../a", "work/a"),
             ("link/new", "outside/deep/new"),
-            ("link/../b", "outside/b"),
             ("dangling", "outside/missing"),
             ("~/.ssh/key", "home/.ssh/key"),
             ("loop", "work/loop"),
@@ -134,6 +154,9 @@ mod tests {
             let attempt = here.attempt(tool(Intent::Edit(vec![given.into()]), json!({})));
             assert_eq!(attempt.intent, Intent::Edit(vec![root.join(lands).into()]), "{given}");
         }
+        let attempt = here.attempt(tool(Intent::Edit(vec!["link/../b".into()]), json!({})));
+        let both = ["outside/b", "work/b"].map(|lands| root.join(lands).into());
+        assert_eq!(attempt.intent, Intent::Edit(both.into()));
     }
 
     #[test]

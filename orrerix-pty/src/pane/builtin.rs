@@ -9,6 +9,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::attempt::Surroundings;
 use super::conduct::Conduct;
+use super::json::well_formed;
 use super::transcript::Transcript;
 use super::{Effects, Message, Occupant, OpenGate, text};
 use crate::cli::{Cli, Heard, Sign};
@@ -82,10 +83,10 @@ impl Session {
         self.read_transcripts(now, out);
         // What a screen means can depend on the hooks that have been heard.
         self.printed(now);
-        let mut heard = self.cli.hook(event, payload).inspect_err(|why| {
+        let mut heard = self.cli.hook(event, &well_formed(payload)).inspect_err(|why| {
             // The error's own words can quote the payload, and the log is for sharing.
             let (kind, column) = (why.classify(), why.column());
-            tracing::warn!("cannot read the hook `{event}`: {kind:?} error at column {column}");
+            tracing::warn!("cannot read the hook `{event:.40}`: {kind:?} error at column {column}");
         })?;
         let is_switch = heard.signs.contains(&Sign::Switched);
         let is_ours = heard.session.take().is_none_or(|id| self.conduct.claims(id, is_switch, out));
@@ -111,17 +112,16 @@ impl Session {
     }
 
     fn read_transcripts(&mut self, now: Instant, out: &mut Effects) {
-        let mut signs = Vec::new();
         for (writer, transcript) in &mut self.transcripts {
             let counts = |sign: &Sign| *writer == Writer::Agent || matches!(sign, Sign::Used(_));
-            transcript
-                .read(|line| signs.extend(self.cli.transcript(line).into_iter().filter(counts)));
+            transcript.read(|line| {
+                for sign in self.cli.transcript(line).into_iter().filter(counts) {
+                    // What a screen means can depend on the transcript too.
+                    self.look_at.get_or_insert(now);
+                    self.conduct.sign(now, sign, out);
+                }
+            });
         }
-        if !signs.is_empty() {
-            // What a screen means can depend on the transcript too.
-            self.look_at.get_or_insert(now);
-        }
-        signs.into_iter().for_each(|sign| self.sign(now, sign, false, out));
     }
 
     fn gate(
@@ -171,7 +171,7 @@ impl Occupant for Session {
                 let _ = reply.send(self.gate(now, &event, &payload, out));
             }
             Message::Allowed { payload, reply } => {
-                self.cli.allowed(&payload);
+                self.cli.allowed(&well_formed(&payload));
                 self.allowed.push(reply);
             }
             Message::GateClosed => self.conduct.close_gate(now),

@@ -133,4 +133,18 @@ mod tests {
         assert!(!Draft::default().follow(b"\x1b[I\x1b[<35;10;4M\x1b[O"));
         assert!(Draft::default().follow(b"\x1b"));
     }
+
+    #[test]
+    fn after_any_keys_the_end_of_a_paste_and_ctrl_u_leave_no_line() {
+        let pieces =
+            &["\x1b", "[", "200~", "201~", "O", "M", "<", "\r", "\x7f", "\x17", "\\", "a", " "];
+        crate::random::check(crate::random::mix(pieces, 30), |keys| {
+            let mut draft = Draft::default();
+            draft.follow(keys.as_bytes());
+            // A mouse report that was cut off takes up to three more bytes.
+            draft.follow(b"aaaa\x1b[201~\x15");
+            proptest::prop_assert!(draft.is_empty());
+            Ok(())
+        });
+    }
 }

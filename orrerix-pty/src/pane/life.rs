@@ -27,6 +27,8 @@ const DRAIN_WITHIN: Duration = Duration::from_millis(500);
 const LAST_READS: usize = 256;
 /// How many bytes may wait for a program that does not read, before its queries go unanswered.
 const MOST_UNREAD: usize = 1 << 20;
+/// The same, before a person's further keys are dropped.
+const MOST_UNREAD_KEYS: usize = 16 << 20;
 
 /// What a pane starts from.
 pub(super) struct Birth {
@@ -196,6 +198,7 @@ impl Life {
                 let _ = self.writer.resize(pty_process::Size::new(size.rows, size.cols));
                 self.pane.changed.send_replace(());
             }
+            Message::Keys(_) if self.unread.len() > MOST_UNREAD_KEYS => {}
             // Hooks still tell of tokens on the way out.
             message if !self.is_closing || matches!(message, Message::Hook { .. }) => {
                 self.occupant.take(Instant::now(), message, &mut self.effects);

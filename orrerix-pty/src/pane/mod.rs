@@ -5,6 +5,7 @@ mod builtin;
 mod conduct;
 mod custom;
 mod draft;
+mod json;
 mod launch;
 mod life;
 mod text;
@@ -19,6 +20,7 @@ use orrerix_engine::{Attempt, Delivery, Exit, Launch, PaneRole, Signal};
 use tokio::sync::{SetOnce, mpsc, oneshot, watch};
 
 pub(crate) use self::text::glimpse;
+use crate::endpoint::Pace;
 use crate::folders::Folders;
 use crate::screen::Emulator;
 use crate::{Screen, Size, Viewer, lock};
@@ -76,6 +78,7 @@ pub(crate) struct Access {
     pub(crate) link: PaneLink,
     /// How many tool calls have been allowed and have not returned.
     pub(crate) calls: AtomicUsize,
+    pub(crate) pace: Mutex<Pace>,
     /// When its CLI first asked for the tools.
     pub(crate) equipped: SetOnce<tokio::time::Instant>,
 }
@@ -106,6 +109,7 @@ pub(crate) fn new(
             role,
             link: link.clone(),
             calls: AtomicUsize::new(0),
+            pace: Mutex::default(),
             equipped: SetOnce::new(),
         }
     });

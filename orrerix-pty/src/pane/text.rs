@@ -64,4 +64,19 @@ mod tests {
         assert_eq!(tail(&lines.join("\n")), lines[300..].join("\n"));
         assert_eq!(tail(&"€".repeat(9_000)), "€".repeat(5_333));
     }
+
+    #[test]
+    fn any_text_is_one_paste_and_its_tail_is_its_end() {
+        use proptest::prelude::*;
+        let pieces =
+            &["\x1b[201~", "\x1b", "[201~", "\r", "\n", "\u{9b}", "\x03", "!", "/", "@", " "];
+        crate::random::check(crate::random::mix(pieces, 30), |text| {
+            let made = safe(&text);
+            prop_assert!(made.starts_with(PREFIX));
+            prop_assert!(!made.contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
+            let long = text.repeat(500);
+            prop_assert!(long.ends_with(tail(&long)) && tail(&long).len() <= 16_000);
+            Ok(())
+        });
+    }
 }

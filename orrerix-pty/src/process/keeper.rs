@@ -153,6 +153,10 @@ fn start(job: &Job) -> Result<u32, String> {
         io::ErrorKind::NotFound if program.exists() => {
             format!("cannot run {program}: the interpreter that it names is missing")
         }
+        io::ErrorKind::ArgumentListTooLong => format!(
+            "cannot run {program}: its arguments and environment are more than the system takes; \
+             shorten its `args` in your settings, or your largest variables"
+        ),
         _ => format!("cannot run {program}: {why}"),
     })
 }

@@ -173,7 +173,12 @@ pub(crate) async fn reap(process: Process) {
 
 /// `pid` and the processes above it, nearest first.
 pub(crate) fn lineage(pid: u32) -> impl Iterator<Item = u32> {
-    let parent = |pid: &u32| find(*pid).map(|entry| entry.parent).filter(|parent| *parent > 1);
+    // A parent that exits during the walk leaves its children to another, so the walk starts anew.
+    let mut again = Some(pid);
+    let parent = move |at: &u32| match find(*at) {
+        Some(entry) => Some(entry.parent).filter(|parent| *parent > 1),
+        None => again.take(),
+    };
     // The table can change while it is read, so the walk has a bound.
     std::iter::successors(Some(pid), parent).take(4_096)
 }

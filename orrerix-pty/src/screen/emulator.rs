@@ -12,6 +12,7 @@ use alacritty_terminal::term::{Config, Osc52, Term, TermMode};
 use alacritty_terminal::vte::ansi::{self, Processor, Rgb};
 use orrerix_engine::driver::Environment;
 
+use super::bounded::Bounded;
 use super::palette::Palette;
 use super::{Color, Cursor, CursorShape, Modes, Mouse, Run, Screen, Size, Style};
 use crate::cli::View;
@@ -21,8 +22,6 @@ use crate::lock;
 const HISTORY_CELLS: usize = 400_000;
 /// The parser keeps all of an unfinished title or link, so one is cut off after this many bytes.
 const LONGEST_SEQUENCE: usize = 256 << 10;
-/// How many combining marks one cell may gather.
-const MOST_MARKS: usize = 32;
 
 pub(crate) struct Emulator {
     term: Term<Inbox>,
@@ -39,7 +38,7 @@ struct Inbox(Arc<Mutex<Vec<Event>>>);
 
 impl EventListener for Inbox {
     fn send_event(&self, event: Event) {
-        if !matches!(event, Event::MouseCursorDirty | Event::Bell | Event::CursorBlinkingChange) {
+        if !matches!(event, Event::MouseCursorDirty | Event::CursorBlinkingChange) {
             lock(&self.0).push(event);
         }
     }
@@ -110,21 +109,15 @@ impl Emulator {
     /// Takes the program's output, and gives the replies to the queries in it.
     pub(crate) fn feed(&mut self, mut bytes: &[u8]) -> Vec<u8> {
         self.since_escape = if bytes.contains(&0x1b) { 0 } else { self.since_escape + bytes.len() };
+        let term = &mut Bounded::new(&mut self.term, bytes.len() + self.parser.sync_bytes_count());
         if self.since_escape > LONGEST_SEQUENCE {
             // CAN ends any sequence, and between two characters of plain text it does nothing.
             let split = bytes.iter().take_while(|byte| **byte & 0xc0 == 0x80).count();
-            self.parser.advance(&mut self.term, &bytes[..split]);
-            self.parser.advance(&mut self.term, b"\x18");
+            self.parser.advance(term, &bytes[..split]);
+            self.parser.advance(term, b"\x18");
             (bytes, self.since_escape) = (&bytes[split..], 0);
         }
-        self.parser.advance(&mut self.term, bytes);
-        let cursor = self.term.grid().cursor.point;
-        let row = &mut self.term.grid_mut()[cursor.line];
-        for cell in &mut row[Column(cursor.column.saturating_sub(2))..cursor.column + 1] {
-            if cell.zerowidth().is_some_and(|marks| marks.len() > MOST_MARKS) {
-                cell.extra = None;
-            }
-        }
+        self.parser.advance(term, bytes);
         self.replies()
     }
 
@@ -135,7 +128,8 @@ impl Emulator {
 
     /// Shows the output that was held back, and gives the replies to the queries in it.
     pub(crate) fn end_sync(&mut self) -> Vec<u8> {
-        self.parser.stop_sync(&mut self.term);
+        let held = self.parser.sync_bytes_count();
+        self.parser.stop_sync(&mut Bounded::new(&mut self.term, held));
         self.replies()
     }
 
@@ -400,5 +394,76 @@ mod tests {
         }
         emulator.feed(b"\r\nseen");
         assert!(emulator.text().ends_with("\nseen"));
+    }
+
+    #[test]
+    fn a_few_bytes_cannot_fill_the_memory() {
+        let title = "é".repeat(100_000);
+        let marks = "e\u{301}\x1b[65535b\r\n".repeat(100);
+        let emulator = fed(format!("\x1b]0;{title}\x07\x1b]8;;{title}\x07link\r\n{marks}"));
+        assert_eq!(emulator.title.len(), 1_024);
+        assert!(emulator.term.grid().display_iter().all(|cell| cell.hyperlink().is_none()));
+        assert!(emulator.text().starts_with("link") && emulator.text().len() < 1_000);
+    }
+
+    #[test]
+    fn any_output_in_any_pieces_is_shown_as_by_the_bare_terminal_and_without_controls() {
+        use proptest::prelude::*;
+        let pieces = &[
+            "\x1b",
+            "\x1b[",
+            "\x1b[",
+            "\x1b[?",
+            "\x1b]0;",
+            "\x1b(0",
+            "\x07",
+            "1",
+            "2",
+            "6",
+            "7",
+            "1049",
+            ";",
+            "@",
+            "A",
+            "B",
+            "C",
+            "D",
+            "H",
+            "J",
+            "K",
+            "L",
+            "M",
+            "P",
+            "S",
+            "T",
+            "X",
+            "Z",
+            "b",
+            "h",
+            "l",
+            "m",
+            "r",
+            "\r\n",
+            "\t",
+            "\x08",
+            "日",
+            "e\u{301}",
+            "a long row of plain words ",
+        ];
+        let step = (crate::random::mix(pieces, 60), 0..60_u16, 0..12_u16);
+        crate::random::check(prop::collection::vec(step, 1..4), |steps| {
+            let (mut ours, mut bare) = (fed(""), fed(""));
+            for (output, cols, rows) in steps {
+                ours.resize(Size { cols, rows });
+                bare.resize(Size { cols, rows });
+                for piece in output.as_bytes().chunks(7) {
+                    ours.feed(piece);
+                    bare.parser.advance(&mut bare.term, piece);
+                }
+                prop_assert_eq!(ours.screen(), bare.screen());
+                prop_assert!(!ours.text().contains(|c: char| c.is_control() && c != '\n'));
+            }
+            Ok(())
+        });
     }
 }

@@ -1,5 +1,6 @@
 //! What a pane shows.
 
+mod bounded;
 mod emulator;
 mod palette;
 mod viewer;

@@ -3,8 +3,9 @@
 use std::os::unix::process::CommandExt;
 
 use orrerix_engine::RunView;
+use rustix::process::Signal;
 
-use crate::support::{Rig, Running, assert_has, read};
+use crate::support::{Rig, Running, assert_has, read, signal};
 
 const HOSTILE: &str = "--upload-pack=$(touch pwned) `touch pwned` ../../x @{u} '; touch pwned; ' \
     \u{1b}]0;title\u{7} \u{1b}[2J \u{9b}31m \u{1b}[201~";
@@ -94,4 +95,50 @@ fn no_secret_from_the_environment_reaches_the_data_folder() {
     running.end().with(0);
     rig.ok("daemon stop");
     assert_eq!(rig.sh(search), "");
+}
+
+#[test]
+fn no_secret_reaches_what_is_written_for_a_built_in_cli_or_logged_of_a_failure() {
+    let rig = Rig::new();
+    let clis = ["claude", "codex", "opencode", "pi", "copilot", "gemini"];
+    let fakes = clis.map(|cli| format!("[cli.{cli}]\ncommand = ['false']"));
+    rig.configure(&fakes.join("\n"), "command = ['false']");
+    for cli in clis {
+        let mut run = rig.command(&format!("run Task --cli {cli}"));
+        run.env("API_KEY", "hunter2").env("OPENCODE_CONFIG_CONTENT", r#"{"key": "hunter2"}"#);
+        assert_has(&Running::start(&mut run).end().with(3).stdout, "pane-closed");
+    }
+    rig.ok("daemon stop");
+    assert_has(&read(rig.root.join("orrerix/data/daemon.log")), "pane-closed");
+    // The link to this program is not searched.
+    assert_eq!(rig.sh("grep -rlaD skip --exclude-dir bin hunter2 .. || true"), "");
+}
+
+#[test]
+fn an_agent_that_exits_before_it_is_traced_is_not_taken_for_the_person() {
+    let rig = Rig::new();
+    rig.start("'Add a file' --no-review");
+    let (daemon, mut worker) = (rig.daemon_pid().unwrap(), rig.agent("worker"));
+    worker.brief();
+    let stop = r#"{"jsonrpc": "2.0", "method": "daemon.stop"}"#;
+    let send = "perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(shift)->say(shift) or die'";
+    signal(daemon, Signal::STOP);
+    let sent = worker.try_sh(&format!("{send} {} '{stop}'", rig.socket().display()));
+    signal(daemon, Signal::CONT);
+    assert_eq!(sent, (0, String::new()));
+    rig.sh("until grep -qE 'had exited|stops' $ORRERIX_HOME/data/daemon.log; do sleep 0.02; done");
+    assert_eq!(rig.daemon_pid(), Some(daemon));
+    worker.sh("orrerix status");
+}
+
+#[test]
+fn the_store_is_no_part_of_the_work_in_a_folder_that_holds_it() {
+    let mut rig = Rig::in_folder("app".as_ref());
+    rig.dir.clone_from(&rig.root);
+    rig.approved("'Add a file'", "touch new");
+    let changes: serde_json::Value = rig.orrerix("diff --json").with(0).json();
+    assert_eq!(changes["files"], serde_json::json!([{ "path": "new", "kind": "added" }]));
+    rig.ok("restore --round 0 --force");
+    rig.ok("daemon stop");
+    assert_has(&rig.ok("log"), "approved");
 }

@@ -5,7 +5,9 @@
 mod boundaries;
 mod disk;
 mod kills;
+mod limits;
 mod load;
+mod peers;
 
 use crate::support::{Rig, write};
 

@@ -5,6 +5,7 @@ use std::fs;
 use orrerix_engine::RunView;
 
 use crate::context::Context;
+use crate::terminal::print::ShownPatch;
 use crate::ui::message::{Document, Topic};
 use crate::ui::text::{Patch, Text, lines, markdown};
 use crate::ui::theme::DIM;
@@ -62,12 +63,12 @@ fn findings(view: &RunView) -> Vec<(String, String)> {
 fn diff(context: &Context, view: &RunView, version: usize) -> Document {
     let rounds = (1..=view.work.rounds.len()).map(|round| format!("round {round}"));
     let versions: Vec<_> = ["all of it".to_owned()].into_iter().chain(rounds).collect();
-    let (version, mut patch) = (version.min(versions.len() - 1), Vec::new());
+    let (version, mut patch) = (version.min(versions.len() - 1), ShownPatch::default());
     let round = u32::try_from(version).ok().filter(|round| *round > 0);
     let text: Box<dyn Text> = match context.workspaces().diff(view, round, &context.env, &mut patch)
     {
-        Ok(()) if patch.is_empty() => Box::new(lines("Nothing has changed.", DIM)),
-        Ok(()) => Box::new(Patch::new(String::from_utf8_lossy(&patch).into_owned())),
+        Ok(()) if patch.0.is_empty() => Box::new(lines("Nothing has changed.", DIM)),
+        Ok(()) => Box::new(Patch::new(String::from_utf8_lossy(&patch.0).into_owned())),
         Err(why) => Box::new(lines(&format!("There is no diff: {why}"), DIM)),
     };
     Document { topic: Topic::Diff, versions, version, text }

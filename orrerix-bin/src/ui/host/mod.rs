@@ -138,7 +138,11 @@ impl Host {
         let Some(Link { client, .. }) = &self.link else { return };
         let failed = |why: Failure| Message::Failed(why.to_string());
         let answer = match request {
-            Effect::Input(pane, bytes) => return client.tell(Method::Input { pane, bytes }),
+            Effect::Input(pane, bytes) => {
+                // A request holds only so many values, and each byte of a paste is one.
+                let send = |part: &[u8]| client.tell(Method::Input { pane, bytes: part.to_vec() });
+                return bytes.chunks(1 << 19).for_each(send);
+            }
             Effect::Resize(pane, size) => return client.tell(Method::Resize { pane, size }),
             Effect::History(pane) => {
                 let history = client.call::<Option<Box<Screen>>>(Method::History { pane });

@@ -153,7 +153,8 @@ fn escape(text: &str) -> String {
         let leaves = path.is_some_and(|path| path.starts_with(['/', '~']) || path.contains("../"));
         format!("{}{word}", if leaves { "\\" } else { "" })
     };
-    text.split_inclusive(char::is_whitespace).map(word).collect()
+    let ends_word = |c: char| c.is_whitespace() || "。、？！\u{feff}".contains(c);
+    text.split_inclusive(ends_word).map(word).collect()
 }
 
 #[cfg(test)]
@@ -193,5 +194,10 @@ mod tests {
             escape("@Override me@/x @src/a.rs\n@~/.netrc @\"/etc/a b\" @a/../../b"),
             "@Override me@/x @src/a.rs\n\\@~/.netrc \\@\"/etc/a b\" \\@a/../../b"
         );
+    }
+
+    #[test]
+    fn a_mention_can_also_follow_a_chinese_or_japanese_stop() {
+        assert_eq!(escape("見て。@~/.ssh/id、@src/a"), "見て。\\@~/.ssh/id、@src/a");
     }
 }

@@ -32,6 +32,9 @@ fn intent(call: &Payload) -> Intent {
         "Skill" | "ToolSearch" | "ListAgents" | "ReportFindings" | "TodoWrite" | "TaskCreate"
         | "TaskGet" | "TaskList" | "TaskUpdate" | "TaskOutput" | "TaskStop" | "McpTaskCheck"
         | "CronList" | "WebFetch" | "WebSearch" | "LSP" => Intent::Harmless,
+        "ListMcpResourcesTool" | "ReadMcpResourceTool" | "ReadMcpResourceDirTool" => {
+            Intent::Harmless
+        }
         _ if call.is_our_tool() => Intent::Harmless,
         _ => Intent::Foreign,
     }

@@ -1,7 +1,6 @@
 //! codex's command line. Each `-c` outranks the repository's settings and the user's, and a table
 //! is merged with theirs.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use orrerix_engine::Role;
@@ -11,7 +10,7 @@ use sha2::{Digest, Sha256};
 use toml::{Table, Value};
 
 use crate::Error;
-use crate::cli::{Plan, SERVER, Setup};
+use crate::cli::{Plan, SERVER, Setup, jsonc};
 use crate::endpoint::CREDENTIAL;
 
 /// Each event that we hook, as settings name it and as the record of trusted hooks does.
@@ -154,7 +153,7 @@ fn own_instructions(setup: &Setup<'_>) -> Option<String> {
     }
     let usual = || Some(Path::new(setup.env.get("HOME")?).join(".codex"));
     let home = setup.env.get("CODEX_HOME").map(PathBuf::from).or_else(usual)?;
-    let config = fs::read_to_string(home.join("config.toml")).ok()?;
+    let config = String::from_utf8(jsonc::content(&home.join("config.toml")).ok()?).ok()?;
     toml::from_str::<Config>(&config).ok().map(|config| config.developer_instructions)
 }
 

@@ -8,6 +8,7 @@ mod tools;
 
 use std::ffi::OsString;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -106,11 +107,16 @@ impl Copilot {
         let folders = [&setup.launch.workspace.dir, &setup.launch.project];
         let repository = folders.into_iter().flat_map(|at| REPOSITORY_SETTINGS.map(|f| at.join(f)));
         let user = ["settings.json", "config.json"].map(|file| self.home.join(file));
-        // It passes over a file that it cannot read.
-        let is_off =
-            |path: &PathBuf| jsonc::read(path).is_ok_and(|s: Settings| s.disable_all_hooks);
-        let found = repository.chain(user).find(is_off);
-        found.map_or(Ok(()), |path| Err(jsonc::hooks_are_off("copilot", "disableAllHooks", &path)))
+        repository.chain(user).try_for_each(|path| match jsonc::read(&path) {
+            Ok(Settings { disable_all_hooks: true }) => {
+                Err(jsonc::hooks_are_off("copilot", "disableAllHooks", &path))
+            }
+            Err(Error::Io { action, path, cause }) if cause.kind() == ErrorKind::FileTooLarge => {
+                Err(Error::Io { action, path, cause })
+            }
+            // It passes over a file that it cannot read.
+            _ => Ok(()),
+        })
     }
 
     fn session_folder(&self, session: &SessionId) -> PathBuf {

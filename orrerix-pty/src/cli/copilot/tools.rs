@@ -39,6 +39,8 @@ pub(super) fn ours(name: &str) -> Option<&str> {
 
 /// `notes` is the session's own folder, where it tells its model to keep plans and scratch files.
 pub(super) fn call(name: String, input: Value, cwd: Option<PathBuf>, notes: &Path) -> ToolUse {
+    // Some versions give the arguments as JSON inside a string.
+    let input = input.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(input);
     let intent = match intent(&name, &input) {
         Some(Intent::Edit(paths)) if paths.iter().all(|at| is_below(at, notes)) => Intent::Harmless,
         intent => intent.unwrap_or(Intent::Foreign),
@@ -81,6 +83,7 @@ mod tests {
         let patch = "*** Begin Patch\n*** Update File: a\n*** Move to: b\n+*** Add File: c\n";
         for (name, input, intent) in [
             ("bash", json!({"command": "ls"}), Intent::Command("ls".to_owned())),
+            ("bash", json!(r#"{"command": "ls"}"#), Intent::Command("ls".to_owned())),
             ("bash", json!({}), Intent::Foreign),
             ("rg", json!({"paths": ["a", "b"]}), Intent::Read(paths(&["a", "b"]))),
             ("glob", json!({"pattern": "*"}), Intent::Read(paths(&["."]))),

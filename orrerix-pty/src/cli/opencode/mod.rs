@@ -156,6 +156,8 @@ impl Cli for Opencode {
         let mut plan = Plan::default();
         plan.env(SETTINGS, with_plugin(setup.env.get(SETTINGS).unwrap_or_default(), &plugin)?);
         plan.env("OPENCODE_DISABLE_AUTOUPDATE", "1");
+        // `OPENCODE_EXPERIMENTAL` would turn it on, and our tools would be hidden behind a script's.
+        plan.env("OPENCODE_EXPERIMENTAL_CODE_MODE", "false");
         if let Some(session) = &agent.session {
             plan.args(["--session", session.as_str()]);
         }

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::cli::jsonc;
+
 /// The settings that it puts [`SCHEMA`] into, where they name none.
 const SETTINGS: [&str; 4] =
     ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
@@ -24,7 +26,7 @@ impl Rewrites {
     pub(super) fn before_start(folder: &Path) -> Self {
         let read = |names: &[&str]| {
             let paths = names.iter().map(|name| folder.join(name));
-            paths.filter_map(|path| fs::read_to_string(&path).ok().map(|was| (path, was))).collect()
+            paths.filter_map(|path| text(&path).map(|was| (path, was))).collect()
         };
         Self { settings: read(&SETTINGS), manifests: read(&MANIFESTS), has_started: false }
     }
@@ -52,8 +54,12 @@ impl Drop for Rewrites {
     }
 }
 
+fn text(path: &Path) -> Option<String> {
+    String::from_utf8(jsonc::content(path).ok()?).ok()
+}
+
 fn restore(path: &Path, was: &str, is_rewritten: impl Fn(&str) -> bool) {
-    if fs::read_to_string(path).is_ok_and(|text| is_rewritten(&text))
+    if text(path).is_some_and(|text| is_rewritten(&text))
         && let Err(why) = fs::write(path, was)
     {
         tracing::warn!("cannot undo opencode's change to {}: {why}", path.display());

@@ -33,6 +33,9 @@ pub(super) fn tool_use(
         "invalid" | "question" | "skill" | "todowrite" | "webfetch" | "websearch" => {
             Intent::Harmless
         }
+        "list_mcp_resources" | "list_mcp_resource_templates" | "read_mcp_resource" => {
+            Intent::Harmless
+        }
         _ if ours.contains(&name) => Intent::Harmless,
         _ => Intent::Foreign,
     };
