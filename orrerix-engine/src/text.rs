@@ -36,6 +36,8 @@ pub(crate) fn quote_end(text: &str) -> String {
 pub(crate) fn title(task: &str) -> String {
     let line =
         task.split(['\n', '\r']).map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+    // A plan or an issue often starts with a Markdown heading.
+    let line = line.trim_start_matches('#').strip_prefix(' ').map_or(line, str::trim_start);
     shorten(line, 72).replace(char::is_control, " ")
 }
 
@@ -96,6 +98,7 @@ mod tests {
         assert_eq!(head("ééé", 2), Some("éé"));
         assert_eq!(head("ééé", 3), None);
         assert_eq!(title("\n  one\u{1b}two\nthree"), "one two");
+        assert_eq!([title("## The plan"), title("#12 fails")], ["The plan", "#12 fails"]);
         assert!(quote_end(&format!("{}end", "é".repeat(5_000))).ends_with("éend"));
     }
 

@@ -61,6 +61,19 @@ fn gates_and_holds_are_asked_on_the_spot_and_keys_typed_earlier_answer_nothing()
 }
 
 #[test]
+fn progress_waits_until_a_question_has_been_answered() {
+    let rig = Rig::new();
+    let mut terminal = Terminal::open(&rig, "run Task --approve-plan");
+    rig.agent("planner").answer("done", "Add a line.");
+    terminal.expect("[l]eave it?");
+    rig.ok("note 'Mind the tests'");
+    rig.ok("status");
+    terminal.type_keys("what\n");
+    assert_eq!(terminal.expect("what").trim(), "");
+    terminal.expect("Mind the tests");
+}
+
+#[test]
 fn a_repositorys_commands_are_shown_and_asked_about() {
     let rig = Rig::new();
     write(&rig.dir.join(".orrerix/config.toml"), "check = ['test -f x']");

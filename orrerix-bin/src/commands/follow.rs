@@ -141,6 +141,7 @@ pub(crate) async fn follow(
     let (mut latest, mut question) = (None::<RunView>, None::<Question>);
     // Updates that were already on their way can still show what has been answered.
     let (mut answered, mut interrupted) = (None, false);
+    let mut untold = Vec::new();
     loop {
         let asking = keyboard.as_ref().zip(question.as_ref());
         tokio::select! {
@@ -149,7 +150,7 @@ pub(crate) async fn follow(
                     feed.reconnect().await?;
                     continue;
                 };
-                update.entries.iter().for_each(story::progress);
+                untold.extend(update.entries);
                 story::outage(latest.as_ref(), update.view.as_ref());
                 latest = update.view;
             }
@@ -172,6 +173,13 @@ pub(crate) async fn follow(
                 }
             }
         }
+        let about: Vec<_> =
+            latest.iter().flat_map(|view| &view.needs_you).map(|notice| notice.id).collect();
+        let is_asking = question.as_ref().is_some_and(|asked| asked.about == about);
+        // Progress would land in the line where the person types their answer.
+        if !is_asking {
+            untold.drain(..).for_each(|entry| story::progress(&entry));
+        }
         let Some(view) = latest.clone() else { continue };
         if std::mem::take(&mut interrupted) && !view.is_at_rest() {
             // It can only be refused if the run has just come to rest by itself.
@@ -186,9 +194,8 @@ pub(crate) async fn follow(
         {
             return Ok(view);
         }
-        let about: Vec<_> = view.needs_you.iter().map(|notice| notice.id).collect();
         match &keyboard {
-            Some(_) if question.as_ref().is_some_and(|asked| asked.about == about) => {}
+            Some(_) if is_asking => {}
             Some(keys)
                 if (view.is_at_rest() || !view.requests.is_empty())
                     && answered.as_ref() != Some(&about) =>

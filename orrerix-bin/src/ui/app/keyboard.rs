@@ -1,5 +1,6 @@
 //! Where a key goes: to a binding, a text field or an agent.
 
+use super::overlay::Deed;
 use super::{App, Field, Input, Overlay, Page};
 use crate::ui::keys::{Action, BINDINGS, Binding, Key, Scope};
 use crate::ui::text::Editor;
@@ -59,6 +60,11 @@ impl App {
             (Scope::Form, Action::Back, _) if self.desk.is_none() => "runs",
             (_, Action::Back, Some(Overlay::Question(question))) if question.is_plan() => {
                 "keep planning"
+            }
+            (_, Action::Back, Some(Overlay::Question(question)))
+                if matches!(question.escape, Deed::Quit { .. }) =>
+            {
+                "quit"
             }
             _ => binding.hint,
         }

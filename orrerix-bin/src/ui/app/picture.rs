@@ -36,7 +36,10 @@ pub(crate) fn screen_of_text(text: &str, size: Size) -> Screen {
     for line in text.lines() {
         // CLIs shade the edge of a box with these. Without their colours they are glaring bars.
         let line = if line.chars().all(|it| "▀▄╹╻ ".contains(it)) { "" } else { line };
-        let first = screen.rows.len();
+        // A rule that was drawn for a wider pane is still one rule.
+        let is_rule = line.chars().all(|it| it == '─');
+        let end = line.char_indices().nth(size.cols.into()).filter(|_| is_rule);
+        let (line, first) = (end.map_or(line, |(at, _)| &line[..at]), screen.rows.len());
         for row in (Para { literal: true, ..Para::new(line, PLAIN) }).wrap(size.cols) {
             screen.rows.push(vec![Run { col: 0, text: row.to_string(), style: Style::default() }]);
         }

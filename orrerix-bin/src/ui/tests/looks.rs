@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Scene, runs};
 use crate::protocol::Push;
-use crate::ui::app::Opening;
+use crate::ui::app::{Opening, screen_of_text};
 use crate::ui::message::Message;
 
 #[track_caller]
@@ -57,6 +57,13 @@ fn a_closed_pane_has_no_bars_where_its_cli_shaded_a_box() {
     scene.fill_panes("╹▀▀▀▀▀▀\n▄▄ a logo");
     let text: String = scene.shown.content.iter().map(|cell| cell.symbol()).collect();
     assert!(!text.contains('▀') && text.contains("▄▄ a logo"));
+}
+
+#[test]
+fn a_closed_panes_rule_is_cut_and_not_wrapped() {
+    let size = orrerix_pty::Size { cols: 20, rows: 5 };
+    assert_eq!(screen_of_text(&"─".repeat(50), size).rows.len(), 1);
+    assert_eq!(screen_of_text(&"x".repeat(50), size).rows.len(), 3);
 }
 
 #[test]
