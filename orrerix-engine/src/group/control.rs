@@ -2,7 +2,7 @@
 
 use super::{Group, Pass};
 use crate::core::Cx;
-use crate::flow::{Conduct, Lead, Restore};
+use crate::flow::{Conduct, Restore};
 use crate::{Attendance, Control, Fact, Refusal, Reply, RunId, RunView, Task};
 
 impl Group {
@@ -82,7 +82,9 @@ impl Group {
         self.ensure_room()?;
         let before = self.slot(run)?;
         let flow = before.flow.get().reopen(&self.core, attendance)?;
-        self.start(pass, Lead::NO_TASK, before.run.bounds, flow)
+        // It goes by the same name until it is asked something new.
+        let title = super::show::view(&self.core, &before.run, before.flow.get(), pass.now).title;
+        self.start(pass, &title, before.run.bounds, flow)
     }
 
     fn retry(&mut self, pass: &mut Pass, run: RunId) -> Result<Reply, Refusal> {

@@ -30,6 +30,8 @@ impl App {
                     .is_some_and(|it| it.reason == HoldReason::ChangedInReview);
             }
             RunAction::ClosePane if self.open_pane(view).is_none() => return false,
+            // That would tell a lead that its person is away. They reopen it and type.
+            RunAction::FollowUp if view.lead.is_some() => return false,
             RunAction::Resume | RunAction::ResumeWith => ControlKind::Resume,
             RunAction::HandToReviewer => ControlKind::HandToReviewer,
             RunAction::HandToWorker => ControlKind::HandToWorker,

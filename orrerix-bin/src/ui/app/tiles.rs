@@ -87,22 +87,24 @@ fn needs_room(pane: &PaneView) -> bool {
     pane.pid.is_some() && (pane.cli.is_some() || pane.step.is_some())
 }
 
-/// Shares a column among its agents if each gets enough, and otherwise gives it to one pane.
+/// Shares a column among as many of its agents as get enough, the focused and the working first.
 fn stack<'a>(panes: &[&'a PaneView], focus: Option<PaneId>, area: Rect) -> Vec<Tile<'a>> {
-    let rank =
-        |at: &usize| (Some(panes[*at].id) == focus, needs_room(panes[*at]), panes[*at].working);
-    let Some(first) = (0..panes.len()).max_by_key(rank) else { return Vec::new() };
+    let rank = |pane: &PaneView| (Some(pane.id) == focus, needs_room(pane), pane.working);
+    let Some(first) = (0..panes.len()).max_by_key(|at| rank(panes[*at])) else { return Vec::new() };
     let most = usize::from(area.height / 4).clamp(1, panes.len());
     let start = first.saturating_sub(most / 2).min(panes.len() - most);
     let (shown, first) = (&panes[start..start + most], panes[first]);
-    let agents = cells(shown.iter().filter(|pane| needs_room(pane)).count());
-    let shares =
-        needs_room(first) && area.height.saturating_sub(cells(most)) / agents >= PANE_HEIGHT;
-    let heights =
-        shown.iter().map(|pane| match pane.id == first.id || (shares && needs_room(pane)) {
+    let mut agents: Vec<_> =
+        shown.iter().filter(|it| needs_room(first) && needs_room(it)).collect();
+    agents.sort_by_key(|pane| rank(pane));
+    let fitting = usize::from(area.height.saturating_sub(cells(most)) / PANE_HEIGHT);
+    let open = &agents[agents.len().saturating_sub(fitting)..];
+    let heights = shown.iter().map(|pane| {
+        match pane.id == first.id || open.iter().any(|it| it.id == pane.id) {
             true => Constraint::Fill(1),
             false => Constraint::Length(1),
-        });
+        }
+    });
     let tile = |(pane, area): (&&'a PaneView, &Rect)| {
         let [header, body] =
             Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(*area);

@@ -12,6 +12,8 @@ use crate::ui::text::{column, span};
 use crate::ui::theme::{self, BAD, DIM, MARKED, Mark, PLAIN, STRONG, WAITING};
 
 const DAY_AND_TIME: &str = "%b %d %H:%M";
+/// In less room than this, a run's row has only its task.
+const NARROW: usize = 40;
 
 pub(super) fn height(tab: Tab, listed: &Listed) -> u16 {
     1 + u16::from(tab == Tab::Sessions || listed.node.as_ref().is_some_and(|it| it.link.is_some()))
@@ -69,6 +71,9 @@ fn task_words(task: &TaskView) -> Vec<Span<'static>> {
 
 /// The task, the repository and where it stands, in columns that fill `width`.
 pub(super) fn run(view: &RunView, width: usize) -> Vec<Span<'static>> {
+    if width < NARROW {
+        return vec![column(&view.title, width, PLAIN)];
+    }
     let (project, chip) = ((width / 7).clamp(8, 20), (width / 6 + 16).min(width / 2).min(32));
     vec![
         column(&view.title, width.saturating_sub(project + chip + 2), PLAIN),

@@ -73,3 +73,26 @@ fn the_scrollbacks_cursor_stays_in_sight_when_the_window_shrinks() {
     scene.send(Message::History { pane: runs::reviewing().panes[3].id, screen: None });
     shows(scene.sized(80, 12), "last");
 }
+
+#[test]
+fn as_many_helpers_are_open_as_have_room_and_the_working_come_first() {
+    let mut view = runs::lead();
+    let mut third = view.panes[2].clone();
+    third.id = "00000005.4".parse().unwrap();
+    view.panes.push(third);
+    let wants = Scene::on(view).sized(160, 44).app.wants();
+    let open: Vec<_> = wants.panes.keys().map(ToString::to_string).collect();
+    assert_eq!(open, ["00000005.1", "00000005.2", "00000005.4"]);
+}
+
+#[test]
+fn the_smallest_window_still_names_an_unfinished_run() {
+    shows(Scene::new(vec![runs::held()], Opening::Home).sized(40, 10), "Speed up");
+}
+
+#[test]
+fn an_ended_lead_is_reopened_and_not_followed_up() {
+    let ended = json!({ "state": "done", "panes": [], "controls": ["follow-up", "reopen"] });
+    let picture = Scene::on(runs::with(runs::lead(), ended)).picture();
+    assert!(picture.contains("O reopen") && !picture.contains("follow up"), "{picture}");
+}

@@ -175,8 +175,10 @@ fn a_reopened_lead_is_idle_in_its_conversation_with_its_helpers_and_their_work()
     let launch = run.launches(LEAD).pop().unwrap();
     assert_eq!((launch.session, launch.brief), ("lead".parse().ok(), None));
     assert!(finished.is_some() && run.view().finished_work() == finished.as_ref());
+    assert_eq!(run.view().title, "Fix the login");
 
     run.prompt("One more thing");
+    assert_eq!(run.view().title, "One more thing");
     run.send_input("worker-1", "One more thing");
     assert_eq!(run.launches(Worker).pop().unwrap().session, "worker".parse().ok());
     assert_eq!(run.view().workspaces.len(), 1);
