@@ -236,14 +236,22 @@ impl App {
         self.runs.get(&self.desk.as_ref()?.run)
     }
 
+    /// The run that the page is about.
+    pub(super) fn shown(&self) -> Option<&RunView> {
+        match &self.page {
+            Page::Browser(browser) if browser.tab.spans_runs() => None,
+            Page::Form => None,
+            _ => self.current(),
+        }
+    }
+
     /// The run that a key would act on: in a list of runs, the marked one.
     pub(super) fn subject(&self) -> Option<&RunView> {
         match &self.page {
-            Page::Form => None,
             Page::Browser(browser) if browser.tab.spans_runs() => {
                 self.runs.get(&browser.marked.as_ref()?.run()?)
             }
-            _ => self.current(),
+            _ => self.shown(),
         }
     }
 

@@ -1,12 +1,14 @@
 //! From an [`App`] to cells.
 
-mod bars;
 mod browser;
 mod form;
+mod hints;
 mod overlay;
 mod panes;
 mod rows;
 mod screen;
+mod status;
+mod title;
 
 use orrerix_pty::CursorShape;
 use ratatui::buffer::Buffer;
@@ -45,8 +47,8 @@ pub(super) fn draw(app: &App, rows: Rect, theme: Theme) -> Canvas {
         Page::Panes => panes::draw(app, &regions, &mut canvas),
         Page::Browser(page) => browser::draw(app, page, regions.page, &mut canvas),
     }
-    bars::title(app, regions.title, &mut canvas);
-    bars::status(app, regions.status, &mut canvas);
+    title::draw(app, regions.title, &mut canvas);
+    status::draw(app, regions.status, &mut canvas);
     if let Some(top) = &app.overlay {
         canvas.cursor = None;
         canvas.hit(app.area, Target::Outside);
@@ -55,7 +57,7 @@ pub(super) fn draw(app: &App, rows: Rect, theme: Theme) -> Canvas {
         }
         overlay::draw(app, top, &regions, &mut canvas);
     }
-    bars::hints(app, regions.hints, &mut canvas);
+    hints::draw(app, regions.hints, &mut canvas);
     theme.finish(&mut canvas.cells);
     canvas
 }

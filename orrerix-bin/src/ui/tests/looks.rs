@@ -22,6 +22,7 @@ fn a_hold_that_has_lifted_leaves_the_status_line() {
     let at = orrerix_engine::Timestamp(0);
     let entries = json!([
         { "run": "00000001", "at": at, "fact": "noted", "text": "Mind the tests" },
+        { "run": "00000001", "at": at, "fact": "briefed", "pane": "00000001.2", "role": "worker" },
         { "run": "00000001", "at": at, "fact": "held", "reason": "dialog", "detail": "It asks." },
     ]);
     let update = json!({ "run": "00000001", "cursor": 2, "entries": entries });
