@@ -6,10 +6,34 @@
 
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
+use std::time::Duration;
 
 use orrerix_engine::testing::simulation::{Reached, simulate};
 use orrerix_engine::{HoldReason, RunState};
+
+/// A seed takes about a millisecond.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// Is told each seed that a thread begins. A loop that never ends would fill the memory.
+fn watchdog() -> mpsc::Sender<u64> {
+    let (sender, seeds) = mpsc::channel();
+    thread::spawn(move || {
+        let mut last = 0;
+        loop {
+            match seeds.recv_timeout(PATIENCE) {
+                Ok(seed) => last = seed,
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => {
+                    println!("seed {last}: it does not come to an end");
+                    std::process::exit(1);
+                }
+            }
+        }
+    });
+    sender
+}
 
 fn main() -> ExitCode {
     let mut numbers = std::env::args().filter_map(|word| word.parse::<u64>().ok());
@@ -18,7 +42,9 @@ fn main() -> ExitCode {
     let play = || {
         let mut all = Reached::default();
         let seeds = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let watchdog = watchdog();
         for seed in seeds.take_while(|seed| seed - first < count) {
+            let _ = watchdog.send(seed);
             match simulate(seed) {
                 Ok(reached) => all.join(reached),
                 Err(breach) => {

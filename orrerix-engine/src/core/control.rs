@@ -56,6 +56,14 @@ impl Cx<'_> {
         Ok(())
     }
 
+    /// What a run waited for at a restart may go without anyone having asked it to go on.
+    pub(crate) fn hold_if_asleep(&mut self) {
+        if self.run.asleep && self.run.waits(self.core).next().is_none() {
+            let detail = "orrerix has restarted, and nothing has been reopened.";
+            self.hold(Trouble::new(HoldReason::Restart, detail));
+        }
+    }
+
     /// A held run keeps its reason, but nothing may go on by itself: the environment that it
     /// would need is gone, and nobody has asked.
     pub(crate) fn restart(&mut self) {

@@ -322,6 +322,9 @@ impl Group {
 fn settle(cx: &mut Cx<'_>, flow: &dyn Conduct) {
     cx.run.changed = cx.now;
     cx.run.clock.set_running(cx.run.clock_runs(cx.core), cx.now);
+    // The flow has just been asked, so a wish for now or earlier would only ring for ever.
+    cx.run.wake.take_if(|wake| *wake <= cx.run.clock.read(cx.now));
+    cx.run.wake_at.take_if(|at| *at <= cx.now);
     if cx.run.ending.is_some() && !cx.core.ledger.shown {
         cx.close_panes();
     }

@@ -42,9 +42,9 @@ use super::{Conduct, Flow, Restore};
 use crate::core::{Core, Cx, Trouble};
 use crate::id::TextId;
 use crate::{
-    AgentSpec, Attendance, AutoContinue, Control, DescribeSpec, Fact, HoldReason, JobId, Note,
-    PaneId, PlanMode, Recipe, Refusal, Role, Rounds, RunState, RunView, SessionId, Signal,
-    Timestamp, ToolCall, ToolReply, Workspace,
+    AgentSpec, Attendance, AutoContinue, Control, DescribeSpec, Fact, JobId, Note, PaneId,
+    PlanMode, Recipe, Refusal, Role, Rounds, RunState, RunView, SessionId, Signal, Timestamp,
+    ToolCall, ToolReply, Workspace,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -227,10 +227,7 @@ impl Conduct for Lead {
         self.mark_turn(cx, pane);
         if cx.run.ending.is_none() {
             self.helpers.iter().for_each(|helper| helper.hold_over_cut_calls(cx));
-            if cx.run.asleep && cx.run.waits(cx.core).next().is_none() {
-                let detail = "orrerix has restarted, and nothing has been reopened.";
-                cx.hold(Trouble::new(HoldReason::Restart, detail));
-            }
+            cx.hold_if_asleep();
         }
         if !cx.run.is_halted() && !cx.run.asleep {
             self.go_on(cx, pane);

@@ -37,6 +37,7 @@ impl Steps {
             return Err(Refusal::NotNow(why.to_owned()));
         }
         cx.record(Fact::Handed { to });
+        cx.run.asleep = false;
         let reported = self.worker.pane.and_then(|pane| cx.agent(pane)?.turn.as_ref());
         // A worker that finished while the run was held has handed the work over itself.
         if !(to == HandTo::Reviewer && reported.is_some_and(|turn| turn.has_finished())) {
@@ -77,21 +78,14 @@ impl Steps {
         self.progress.stage = Stage::AfterWork(None);
     }
 
-    /// Whether the workspace is the flow's to use.
-    pub(super) fn is_at_hand(&mut self, cx: &mut Cx<'_>) -> bool {
-        self.collect_save(cx);
-        self.dossier.is_at_hand()
-    }
-
     /// Takes a snapshot when the run comes to rest during the worker's turn, and another if the
     /// worker then reports or its pane closes.
     pub(super) fn save(&mut self, cx: &mut Cx<'_>) {
-        self.collect_save(cx);
         let stopped = self.worker.pane.is_none_or(|pane| cx.has_stopped(pane));
         self.dossier.save(cx, stopped);
     }
 
-    fn collect_save(&mut self, cx: &mut Cx<'_>) {
+    pub(super) fn collect_save(&mut self, cx: &mut Cx<'_>) {
         if self.dossier.collect_save(cx) {
             self.progress.own = self.dossier.work().cloned();
         }

@@ -193,8 +193,10 @@ impl Steps {
 impl Conduct for Steps {
     fn advance(&mut self, cx: &mut Cx<'_>) {
         self.collect_restore(cx);
+        self.collect_save(cx);
         cx.wait_on_plan_mode(true);
-        while cx.run.is_working(cx.core) && self.is_at_hand(cx) && self.step(cx).is_some() {}
+        cx.hold_if_asleep();
+        while cx.run.is_working(cx.core) && self.dossier.is_at_hand() && self.step(cx).is_some() {}
         if cx.run.is_halted() || cx.run.asleep {
             self.dossier.bench.collect(cx);
             self.save(cx);

@@ -101,6 +101,7 @@ impl Conduct for Runner {
             self.scheduler.hold_over_cut_calls(cx);
         }
         cx.wait_on_plan_mode(true);
+        cx.hold_if_asleep();
         if cx.core.ledger.planning {
             cx.run.pace = Pace::Single;
         } else if !cx.run.is_halted() && !cx.run.asleep {

@@ -245,7 +245,9 @@ impl Scheduler {
         wakes.extend(
             self.scopes().filter(|scope| scope.unfinished > 0).filter_map(Self::scope_deadline),
         );
-        (pace, wakes.into_iter().min())
+        // One that has come while the workspace was not to be had must not hide a later one.
+        let clock = cx.run.clock.read(cx.now);
+        (pace, wakes.into_iter().filter(|wake| *wake > clock).min())
     }
 }
 
