@@ -6,7 +6,8 @@ pub(crate) use orrerix_engine::ReportOutcome::{Approved, Blocked, Done, RequestC
 pub(crate) use orrerix_engine::Role::{Planner, Reviewer, Worker};
 use orrerix_engine::testing::{World, sample};
 use orrerix_engine::{
-    Action, AgentLaunch, Control, GroupSpec, HoldReason, Program, Role, RunState, Signal, StepsSpec,
+    Action, AgentLaunch, Attempt, Control, Event, Fact, GroupSpec, HoldReason, Intent, PaneId,
+    Program, Refusal, Reply, Role, RunState, Signal, Span, StepsSpec, WorkOrder,
 };
 use serde_json::Value;
 
@@ -58,6 +59,68 @@ impl Run {
 
     pub(crate) fn note(&mut self, text: &str) {
         self.control(Control::Note { text: text.parse().unwrap() }).unwrap();
+    }
+
+    /// Acts as a person, and leaves undone all that the host is asked for.
+    pub(crate) fn control_only(&mut self, control: Control) -> Result<Reply, Refusal> {
+        let run = self.view().id;
+        self.send(Event::Control(run, control))
+    }
+
+    /// Has the agent of a pane try a tool, and settles.
+    pub(crate) fn attempts(&mut self, pane: PaneId, tool: &str, intent: Intent) -> Reply {
+        let launch = self.actions().rev().find_map(|action| match action {
+            Action::Open(launch) if launch.pane == pane => Some(launch),
+            _ => None,
+        });
+        let attempt = Attempt {
+            tool: tool.to_owned(),
+            intent,
+            digest: String::new(),
+            cwd: launch.unwrap().workspace.dir.clone(),
+            home: Some("/home/me".into()),
+            scratch: Vec::new(),
+            patience: Span::minutes(5),
+        };
+        self.send_and_settle(Event::Attempt(pane, Box::new(attempt))).unwrap()
+    }
+
+    /// The same with a command that a person must approve.
+    #[track_caller]
+    pub(crate) fn asks_in(&mut self, pane: PaneId) {
+        let reply = self.attempts(pane, "Bash", Intent::Command("sudo make install".to_owned()));
+        assert!(matches!(reply, Reply::Pending(..)), "{reply:?}");
+    }
+
+    pub(crate) fn facts(&self) -> impl Iterator<Item = &Fact> {
+        self.history().iter().flat_map(|step| &step.outcome.journal).map(|entry| &entry.fact)
+    }
+
+    /// The lines of the journal.
+    pub(crate) fn log(&self) -> String {
+        self.facts().map(|fact| format!("{fact}\n")).collect()
+    }
+
+    /// The jobs that have been ordered and have no result yet.
+    pub(crate) fn open_orders(&self) -> Vec<WorkOrder> {
+        let done = |id| {
+            self.history()
+                .iter()
+                .any(|it| matches!(it.event, Event::Worked(_, job, _) if job == id))
+        };
+        let orders = self.actions().filter_map(|action| match action {
+            Action::Work(order) if !done(order.id) => Some((**order).clone()),
+            _ => None,
+        });
+        orders.collect()
+    }
+
+    /// Does the newest job, and nothing that follows from it.
+    #[track_caller]
+    pub(crate) fn finish_job(&mut self) {
+        let order = self.open_orders().pop().unwrap();
+        let result = self.files_in(order.workspace.number).work(&order);
+        self.send(order.finished(result)).unwrap();
     }
 
     pub(crate) fn state(&self) -> RunState {

@@ -1,18 +1,23 @@
 //! Describe it, Plan mode and the checklist. Each test is named for the rule that it pins.
 
 mod briefs;
+mod capacity;
 mod checklist;
 mod closing;
 mod continuing;
 mod desks;
 mod helpers;
+mod mail;
 mod plan_mode;
+mod reopening;
+mod replies;
+mod resting;
 mod tasks;
 mod workflows;
 
 use orrerix_engine::testing::World;
 use orrerix_engine::{
-    Attempt, Control, DescribeSpec, Event, Fact, GroupSpec, HelperStatus, Intent, LeadView, PaneId,
+    Control, DescribeSpec, Event, Fact, GroupSpec, HelperStatus, Intent, LeadView, PaneId,
     PlanMode, Recipe, Refusal, Reply, Report, ReportOutcome, Role, RunOptions, Signal, Span,
     ToolCall, ToolReply, Verdict, When,
 };
@@ -178,23 +183,6 @@ impl Run {
         self.reports(id, Done, "It is mended.");
     }
 
-    fn attempts(&mut self, pane: PaneId, tool: &str, intent: Intent) -> Reply {
-        let launch = self.actions().rev().find_map(|action| match action {
-            orrerix_engine::Action::Open(launch) if launch.pane == pane => Some(launch),
-            _ => None,
-        });
-        let attempt = Attempt {
-            tool: tool.to_owned(),
-            intent,
-            digest: String::new(),
-            cwd: launch.unwrap().workspace.dir.clone(),
-            home: Some("/home/me".into()),
-            scratch: Vec::new(),
-            patience: Span::minutes(5),
-        };
-        self.send_and_settle(Event::Attempt(pane, Box::new(attempt))).unwrap()
-    }
-
     /// Runs shell text in a pane, and gives the reason if that is denied.
     fn denial(&mut self, pane: PaneId, command: &str) -> Option<String> {
         match self.attempts(pane, "Bash", Intent::Command(command.to_owned())) {
@@ -202,10 +190,6 @@ impl Run {
             Reply::Verdict(Verdict::Deny(why)) => Some(why),
             other => panic!("{other:?}"),
         }
-    }
-
-    fn facts(&self) -> impl Iterator<Item = &Fact> {
-        self.history().iter().flat_map(|step| &step.outcome.journal).map(|entry| &entry.fact)
     }
 
     /// Writes a checklist whose items `t1`, `t2` and so on have these statuses.

@@ -1,5 +1,8 @@
 //! The workflow flow.
 
+mod endings;
+mod pacing;
+
 use std::collections::BTreeMap;
 
 use insta::assert_snapshot;
