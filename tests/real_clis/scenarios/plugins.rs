@@ -33,6 +33,14 @@ fn opencode_helpers_and_copies_are_vetoed_and_get_no_texts() {
 }
 
 #[test]
+fn opencode_is_offered_our_tools_with_its_experiments_on() {
+    let mut machine = Machine::new(&[&Opencode], Folder::Trusted);
+    machine.export("OPENCODE_EXPERIMENTAL", "1");
+    let run = unreviewed(machine, &Opencode, &[]);
+    finish(&run, run.asked(Worker, TASK));
+}
+
+#[test]
 fn opencode_holds_on_a_question_until_it_is_answered() {
     let machine = Machine::new(&[&Opencode], Folder::Trusted);
     machine.commit([(".opencode/opencode.json", r#"{"permission": {"question": "allow"}}"#)]);
