@@ -224,13 +224,14 @@ impl Run<'_> {
         let start = self.workspace.as_ref().and_then(|workspace| workspace.base_tree.as_ref());
         let work = serde_json::json!({
             "workspace": self.workspace, "start": start, "rounds": self.rounds,
-            "saving": false, "cleaned": false,
+            "number": 0, "saving": false, "cleaned": false,
         });
         let view = serde_json::json!({
             "schema": "orrerix.run/v1", "id": self.id, "kind": "steps", "state": state, "chip": "",
             "round": 1, "documents": "", "panes": [], "requests": [], "title": "Task", "task": "",
             "project": self.project, "approval_mode": "default", "started_at": 0, "worked_secs": 0,
             "checks": [], "messages": [], "work": work, "needs_you": [], "controls": [],
+            "planning": false, "updated_at": 0,
         });
         serde_json::from_value(view).unwrap()
     }
