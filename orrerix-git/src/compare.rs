@@ -14,8 +14,10 @@ use crate::repo::Repo;
 /// The mode of a submodule or a nested repository, for which a tree holds only a commit's id.
 pub(crate) const LINK_MODE: &str = "160000";
 
-/// The settings that even the plumbing heeds, put back to their defaults.
-const DEFAULTS: [&str; 4] = [
+/// The settings that even the plumbing heeds. All but the first are git's defaults.
+const DEFAULTS: [&str; 5] = [
+    // A larger file counts as binary. Comparing short lines takes twenty times their size.
+    "core.bigFileThreshold=16m",
     "core.quotePath=true",
     "diff.indentHeuristic=true",
     "diff.renameLimit=1000",

@@ -215,3 +215,20 @@ fn saving_auto_continue_keeps_the_rest_of_the_file() {
         assert_eq!(fs::read_to_string(home.config_file()).unwrap(), after);
     }
 }
+
+#[test]
+fn mangled_settings_are_read_or_refused_in_words_that_a_terminal_can_show() {
+    use proptest::prelude::*;
+    let sound = "[defaults]\ncli = 'a:b'\ntime_bound = '2h'\n[ui]\nprefix = 'ctrl-g'\n[cli.é]\nargs = ['x']\n";
+    let slips = prop::collection::vec((0..sound.chars().count(), any::<char>()), 1..4);
+    let checked = proptest::test_runner::TestRunner::deterministic().run(&slips, |slips| {
+        let mut text: Vec<_> = sound.chars().collect();
+        slips.into_iter().for_each(|(at, slip)| text[at] = slip);
+        if let Err(words) = user(String::from_iter(text)) {
+            prop_assert!(words.starts_with("/config.toml:"), "{words}");
+            prop_assert!(!words.contains(|c: char| c.is_control() && c != '\n'), "{words:?}");
+        }
+        Ok(())
+    });
+    checked.unwrap();
+}

@@ -70,3 +70,19 @@ fn run_ids_read_back_from_their_text() {
     }
     assert!(["", "abc", "+0000abc", "00000abc-"].iter().all(|id| id.parse::<RunId>().is_err()));
 }
+
+#[test]
+fn any_duration_reads_back_and_any_text_is_one_or_is_refused() {
+    use orrerix_engine::Span;
+    use proptest::prelude::*;
+    let pieces = ["1", "99999999999", "h", "m", "s", " ", "-", ".", "é", "٣"];
+    let pieces = prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..8);
+    let mut runner = proptest::test_runner::TestRunner::deterministic();
+    let checked = runner.run(&(any::<u64>(), pieces), |(millis, pieces)| {
+        for span in pieces.concat().parse().into_iter().chain([Span::millis(millis)]) {
+            prop_assert_eq!(span.to_string().parse(), Ok(span));
+        }
+        Ok(())
+    });
+    checked.unwrap();
+}

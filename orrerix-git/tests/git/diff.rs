@@ -96,3 +96,14 @@ fn the_work_can_be_read_while_snapshots_are_taken() {
         (0..5).for_each(|_| assert_eq!(run.changed(), ["added nested/file"]));
     });
 }
+
+#[test]
+fn a_very_large_file_is_not_compared_by_line_and_its_patch_still_applies() {
+    let world = World::new();
+    let mut run = world.run();
+    let view = run.approve("yes | head -c 17000000 > log");
+    let stat = world.spaces.changes(&view, None, &world.env).unwrap().stat;
+    assert_eq!((stat.files, stat.insertions), (1, 0));
+    write(world.top.join("patch"), patch(&world, &view, None));
+    world.here("git apply ../patch; yes | head -c 17000000 | cmp - log");
+}

@@ -10,10 +10,12 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::io::{AsyncWriteExt, BufReader, DuplexStream};
 use tokio::task::spawn_blocking;
 
 use super::{Request, ask, call};
 use crate::cli::SERVER;
+use crate::line;
 
 struct Shim;
 
@@ -61,11 +63,29 @@ pub(crate) fn mcp() -> u8 {
     1
 }
 
+/// The library bounds the length of a line, but not how many values it has.
+async fn pass_lines(mut to: DuplexStream) -> io::Result<()> {
+    let mut input = BufReader::new(tokio::io::stdin());
+    loop {
+        match line::read(&mut input).await? {
+            end if end.is_empty() => return Ok(()),
+            line => to.write_all(&line).await?,
+        }
+    }
+}
+
 fn serve() -> Result<(), Box<dyn Error>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {
-        Shim.serve(rmcp::transport::stdio()).await?.waiting().await?;
-        Ok(())
+        let (checked, input) = tokio::io::duplex(1 << 16);
+        let serving = async {
+            Shim.serve((input, tokio::io::stdout())).await?.waiting().await?;
+            Ok(())
+        };
+        tokio::select! {
+            served = serving => served,
+            Err(why) = pass_lines(checked) => Err(why.into()),
+        }
     });
     // A read of standard input cannot be cancelled, and must not be waited for.
     runtime.shutdown_background();

@@ -27,6 +27,7 @@ fn input_without_end_is_refused() {
     let rig = Rig::new();
     assert_has(&capped(&rig, "run - </dev/zero").with(2).stderr, "1 MiB");
     assert_has(&capped(&rig, "acp </dev/zero").with(1).stderr, "32 MiB at most");
+    assert_has(&capped(&rig, "--orrerix-entry mcp </dev/zero").with(1).stderr, "32 MiB at most");
 
     capped(&rig, "run Task --detach").with(0);
     let mut worker = rig.agent("worker");
@@ -126,4 +127,16 @@ fn arguments_that_the_system_does_not_take_are_named() {
     let long = "x".repeat(1_040_000);
     rig.configure(&format!("[cli.long]\ncommand = ['true']\nargs = ['{long}']"), "");
     assert_has(&rig.orrerix("run Task --cli long").with(1).stdout, "shorten its `args`");
+}
+
+#[test]
+fn a_diff_too_large_for_a_terminal_still_goes_into_a_pipe() {
+    let rig = Rig::new();
+    // The setting leaves the snapshot to git, which is quicker than a debug build.
+    let line = "x".repeat(999);
+    rig.approved("Task", &format!("git config core.fileMode false; for it in $(seq 70); do yes {line} | head -1000 > $it; done"));
+    assert!(
+        rig.sh(&format!("'{ORRERIX}' diff | wc -c")).trim().parse::<u32>().unwrap() > 70_000_000
+    );
+    crate::support::Terminal::open(&rig, "diff").expect("larger than 64 MiB");
 }
