@@ -138,7 +138,7 @@ impl Ground {
         };
         match &project.base {
             Some(base) if uncommitted => remarks.push(format!(
-                "Your uncommitted changes are left behind: the work starts from {} as committed.",
+                "The work starts from {} as committed, without your uncommitted changes.",
                 base.name
             )),
             None if base.is_some() => {
