@@ -1,12 +1,13 @@
 //! A host in memory, with a clock that moves only when it is told to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::cast::Cast;
 use super::host::Host;
 use super::invariants::Watch;
 use super::{Files, Move, Violation};
+use crate::driver::Commit;
 use crate::{
     Action, Control, DescribeSpec, Event, Exit, Group, GroupId, GroupSpec, Notice, Outcome, PaneId,
     Program, Record, RecordKey, Refusal, Reply, Report, ReportOutcome, RestoreError, Role, Rounds,
@@ -141,6 +142,13 @@ impl World {
     /// Every event so far, or up to the one that broke an invariant.
     pub fn history(&self) -> &[Step] {
         &self.history
+    }
+
+    /// All that a driver would have stored so far, in one piece.
+    pub fn commit(&self) -> Commit {
+        let outcomes = || self.history.iter().map(|step| &step.outcome);
+        let changed: BTreeSet<_> = outcomes().flat_map(|it| &it.changed).copied().collect();
+        Commit::of(&self.group, changed, outcomes().flat_map(|it| &it.journal).cloned().collect())
     }
 
     /// Every action so far.

@@ -9,7 +9,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use orrerix_engine::driver::{Commit, Cursor, RunFilter, Store};
+use orrerix_engine::driver::{Cursor, RunFilter, Store};
 use orrerix_engine::testing::World;
 use orrerix_engine::{Entry, Group, GroupId, Record, RunId, RunView, Timestamp};
 use orrerix_store::SqliteStore;
@@ -44,13 +44,6 @@ async fn runs(store: &SqliteStore, filter: RunFilter) -> Vec<RunId> {
 async fn view(store: &SqliteStore, run: RunId) -> RunView {
     let group = Group::restore(store.load(run.group).await.unwrap(), store.documents()).unwrap();
     group.view(run, NOW).unwrap()
-}
-
-/// What a driver would have stored of a world's history, in one piece.
-fn commit(world: &World) -> Commit {
-    let outcomes = || world.history().iter().map(|step| &step.outcome);
-    let changed: BTreeSet<_> = outcomes().flat_map(|it| it.changed.clone()).collect();
-    Commit::of(world.group(), changed, outcomes().flat_map(|it| it.journal.clone()).collect())
 }
 
 #[tokio::test]
@@ -118,7 +111,7 @@ async fn each_run_can_be_finished() {
             let mut world = World::take_up(store.load(group).await.unwrap(), NOW).unwrap();
             world.cooperate();
             assert_eq!(world.violation(), None, "group {group} of {release}");
-            store.commit(vec![commit(&world)]).await.unwrap();
+            store.commit(vec![world.commit()]).await.unwrap();
         }
         assert_eq!(runs(&store, unfinished).await, [], "in {release}");
     }

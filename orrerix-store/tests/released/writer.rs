@@ -11,7 +11,7 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use super::{commit, stores};
+use super::stores;
 
 const HISTORIES: u32 = 1_500;
 
@@ -44,7 +44,7 @@ fn fields(within: &str, value: &Value, found: &mut BTreeSet<String>) {
 
 /// What a store shows of the format by having this world in it.
 fn traits(world: &World) -> BTreeSet<String> {
-    let (view, stored) = (world.view(), commit(world));
+    let (view, stored) = (world.view(), world.commit());
     let mut found =
         BTreeSet::from([view.state.to_string(), format!("{} {}", view.kind, view.state)]);
     found.extend(view.hold.map(|hold| hold.reason.to_string()));
@@ -73,7 +73,7 @@ async fn write_the_store_of_this_release() {
                 seen.extend(traits);
                 let mut world = begin(ids.next().unwrap());
                 moves[..=played].iter().for_each(|one| world.play(one.clone()));
-                store.commit(vec![commit(&world)]).await.unwrap();
+                store.commit(vec![world.commit()]).await.unwrap();
             }
         }
     }

@@ -7,6 +7,7 @@ mod disk;
 mod kills;
 mod limits;
 mod load;
+mod past;
 mod peers;
 
 use crate::support::{Rig, write};
