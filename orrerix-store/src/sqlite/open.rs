@@ -6,7 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
+use rusqlite::config::DbConfig::{SQLITE_DBCONFIG_ENABLE_QPSG, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE};
 use rusqlite::{Connection, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 
@@ -77,6 +77,8 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
     inspect(&db, path, size)?;
     db.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).map_err(blame)?;
     db.execute_batch(SETTINGS).map_err(blame)?;
+    // Otherwise SQLite compiles some statements anew for each value that is bound to them.
+    db.set_db_config(SQLITE_DBCONFIG_ENABLE_QPSG, true).map_err(blame)?;
     db.set_prepared_statement_cache_capacity(32);
     Migrations::from_slice(MIGRATIONS).to_latest(&mut db).map_err(|error| match error {
         rusqlite_migration::Error::RusqliteError { err, .. } => blame(err),
