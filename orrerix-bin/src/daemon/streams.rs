@@ -14,7 +14,7 @@ use crate::protocol::{Listing, Push};
 /// A view is as long as its workflow, so a large one is sent less often.
 fn pause_after<'a>(views: impl IntoIterator<Item = &'a RunView>) -> Option<Duration> {
     let steps: usize = views.into_iter().map(|view| view.steps.len()).sum();
-    (steps > 100).then(|| Duration::from_micros(steps as u64 * 100))
+    (steps > 10).then(|| Duration::from_micros(steps as u64 * 100))
 }
 
 /// Says whether the frontend is still there.

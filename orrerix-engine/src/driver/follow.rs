@@ -35,6 +35,8 @@ pub struct Follower {
     run: RunId,
     cursor: Cursor,
     changes: watch::Receiver<()>,
+    /// Whether the last page was full.
+    is_behind: bool,
 }
 
 impl Follower {
@@ -45,7 +47,7 @@ impl Follower {
         mut changes: watch::Receiver<()>,
     ) -> Self {
         changes.mark_changed();
-        Self { driver, run, cursor, changes }
+        Self { driver, run, cursor, changes, is_behind: false }
     }
 
     /// The next update. The first comes at once, and later ones when the run's group has changed.
@@ -56,16 +58,18 @@ impl Follower {
     pub async fn next(&mut self) -> Result<Update, Error> {
         let mut seen = self.changes.clone();
         seen.changed().await.map_err(|_| Error::Stopped)?;
-        // The view comes first, so that no entry that led to it can be missing.
-        let view = self.driver.view(self.run).await?;
+        // The view comes first, so that no entry that led to it can be missing. It can be as long as
+        // the whole journal, so none is made for a page that is likely to be full.
+        let view = if self.is_behind { None } else { Some(self.driver.view(self.run).await?) };
         let page = self.driver.ports.store.journal(self.run, self.cursor, PAGE).await?;
-        let caught_up = page.len() < PAGE as usize;
-        if caught_up {
+        self.is_behind = page.len() >= PAGE as usize;
+        let view = view.filter(|_| !self.is_behind);
+        if view.is_some() {
             self.changes = seen;
         }
         self.cursor = page.last().map_or(self.cursor, |(cursor, _)| *cursor);
         let entries = page.into_iter().map(|(_, entry)| entry).collect();
-        Ok(Update { run: self.run, entries, cursor: self.cursor, view: caught_up.then_some(view) })
+        Ok(Update { run: self.run, entries, cursor: self.cursor, view })
     }
 }
 

@@ -1,8 +1,10 @@
 //! What a frontend holds.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tokio::sync::{Mutex, MutexGuard, mpsc, oneshot, watch};
+use tokio::task::JoinSet;
 
 use super::run_loop::{Envelope, Message, RunLoop};
 use super::{Caller, Changes, Cursor, Error, Follower, Ports, RunFilter};
@@ -10,6 +12,9 @@ use crate::{
     Control, DescribeSpec, Event, GroupId, GroupSpec, Project, Refusal, Reply, RunId, RunKind,
     RunView, StepsSpec, WorkflowSpec,
 };
+
+/// How many runs of a list are read at once, so that the store does not rest between two.
+const READERS: usize = 4;
 
 /// A running driver. Clones share it, and it stops when the last is dropped.
 ///
@@ -188,11 +193,20 @@ impl Driver {
             // Any answer from the loop comes after the holds that a restart has to raise.
             self.ask(|to| Message::Watch(GroupId(0), to)).await?;
         }
-        let mut views = Vec::new();
-        for run in self.ports.store.runs(filter).await? {
-            views.push(self.view(run.id).await);
+        let runs: Vec<_> = self.ports.store.runs(filter).await?.iter().map(|run| run.id).collect();
+        let mut readers = JoinSet::new();
+        for (place, share) in runs.chunks(runs.len().div_ceil(READERS).max(1)).enumerate() {
+            let (driver, share) = (self.clone(), share.to_vec());
+            readers.spawn(async move {
+                let mut views = Vec::new();
+                for run in share {
+                    views.push(driver.view(run).await);
+                }
+                (place, views)
+            });
         }
-        Ok(views)
+        let shares = BTreeMap::from_iter(readers.join_all().await);
+        Ok(shares.into_values().flatten().collect())
     }
 
     /// Follows a run from a place in its journal. The default cursor is its start.
