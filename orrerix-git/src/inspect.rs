@@ -36,12 +36,7 @@ pub fn inspect(dir: &Path, base: Option<&str>, env: &Environment) -> Result<Insp
     let Some(repo) = usable_repository(&root, env)? else {
         return Ok(Inspection { project: Project { root, base: None }, uncommitted: false });
     };
-    let (base, changes) = std::thread::scope(|scope| {
-        let (git, at) = (repo.git.clone(), repo.at.clone());
-        let changes = scope.spawn(|| status::uncommitted(&Repo::new(git, at)));
-        let base = choose_base(&repo, base);
-        (base, changes.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    });
+    let (changes, base) = repo.both(status::uncommitted, || choose_base(&repo, base));
     let base = base?;
     let uncommitted = !changes?.is_empty();
     Ok(Inspection { project: Project { root, base: Some(base) }, uncommitted })

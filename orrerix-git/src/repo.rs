@@ -81,6 +81,20 @@ impl<'a> Repo<'a> {
         Ok(Self::new(Git::find(env)?, at))
     }
 
+    /// Does two things at once. The first gets a handle of its own, on another thread.
+    pub(crate) fn both<A: Send, B>(
+        &self,
+        first: impl FnOnce(&Self) -> A + Send,
+        second: impl FnOnce() -> B,
+    ) -> (A, B) {
+        let (git, at) = (self.git.clone(), self.at.clone());
+        std::thread::scope(|scope| {
+            let first = scope.spawn(|| first(&Self::new(git, at)));
+            let second = second();
+            (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+        })
+    }
+
     /// Names the repository outright, so that git never finds another by looking upward.
     fn aim(&self, call: Call) -> Call {
         call.env("GIT_DIR", &self.at.git_dir).env("GIT_WORK_TREE", &self.at.dir)

@@ -82,11 +82,12 @@ impl<'a> Site<'a> {
         let Scanned { tree, may_have_links } = survey(&self.repo, &self.scope)?;
         self.keep(&tree)?;
         let unsaved = if may_have_links { nested::unsaved(&self.repo, &tree)? } else { Vec::new() };
-        let (since_base, stat) = measure(&self.repo, base, &tree)?;
-        let since_previous = if previous == base {
-            since_base.clone()
+        let whole = || measure(&self.repo, base, &tree);
+        let (since_previous, (since_base, stat)) = if previous == base {
+            whole().map(|whole| (whole.0.clone(), whole))?
         } else {
-            differences(&self.repo, previous, &tree)?.into_iter().map(FileChange::from).collect()
+            let (newest, whole) = self.repo.both(|repo| differences(repo, previous, &tree), whole);
+            (newest?.into_iter().map(FileChange::from).collect(), whole?)
         };
         Ok(Snapshot { tree, since_previous, since_base, stat, unsaved })
     }
