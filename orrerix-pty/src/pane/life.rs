@@ -111,7 +111,11 @@ impl Life {
             }
             tokio::select! {
                 read = reader.read(&mut buffer), if is_readable => match read {
-                    Ok(count @ 1..) => self.printed(&buffer[..count]),
+                    Ok(count @ 1..) => {
+                        self.printed(&buffer[..count]);
+                        // While a task runs on, its runtime may not look for keys or hooks at all.
+                        tokio::task::yield_now().await;
+                    }
                     // On Linux the end of a terminal's output is an error.
                     _ => is_readable = false,
                 },
