@@ -40,18 +40,18 @@ impl Painter {
         if *shown == cells.content && cursor == self.cursor && !is_first {
             return Ok(Vec::new());
         }
-        let mut before = Buffer { area: cells.area, content: shown.to_vec() };
-        let rows = before.content.chunks_mut(width.max(1)).zip(cells.content.chunks(width.max(1)));
-        for ((was, is), y) in rows.zip(cells.area.y..) {
+        let rows = shown.chunks(width.max(1)).zip(cells.content.chunks(width.max(1)));
+        for ((was, is), area) in rows.zip(cells.area.rows()).filter(|((was, is), _)| was != is) {
+            let [mut was, is] = [was, is].map(|row| Buffer { area, content: row.to_vec() });
             // There is no knowing which cells the terminal has covered there.
-            if was != is && was.iter().chain(is).any(is_disputed) {
-                queue!(out, MoveTo(0, y), Clear(ClearType::CurrentLine))?;
-                was.fill(Cell::EMPTY);
+            if was.content.iter().chain(&is.content).any(is_disputed) {
+                queue!(out, MoveTo(0, area.y), Clear(ClearType::CurrentLine))?;
+                was.reset();
             }
-        }
-        // Each part starts with a move, so that what follows an emoji is in its own column.
-        for part in before.diff(&cells).split_inclusive(|(.., cell)| is_disputed(cell)) {
-            CrosstermBackend::new(&mut out).draw(part.iter().copied())?;
+            // Each part starts with a move, so that what follows an emoji is in its own column.
+            for part in was.diff(&is).split_inclusive(|(.., cell)| is_disputed(cell)) {
+                CrosstermBackend::new(&mut out).draw(part.iter().copied())?;
+            }
         }
         if let Some((at, shape)) = cursor {
             if self.cursor.map(|(_, shape)| shape) != Some(shape) {
