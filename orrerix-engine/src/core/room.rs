@@ -55,10 +55,11 @@ impl Cx<'_> {
 
     pub(super) fn room(&self, session: Option<&SessionId>) -> Room {
         let most = self.core.spec.limits.max_agents;
-        let agents = |life: fn(Life) -> bool| {
-            self.core.busy_panes().filter(move |pane| counts(pane) && life(pane.life))
-        };
-        if agents(Life::is_open).count() >= most.get() as usize {
+        let agents = self.core.busy_panes().filter(|pane| counts(pane));
+        let (open, running) = agents.fold((0, 0), |(open, running), Pane { life, .. }| {
+            (open + u32::from(life.is_open()), running + u32::from(*life != Life::Closed))
+        });
+        if open >= most.get() {
             return Room::No(format!(
                 "the limit on live agents is {most}; close a pane and resume"
             ));
@@ -66,7 +67,7 @@ impl Cx<'_> {
             return Room::No(why);
         }
         // A closing agent still counts.
-        let full = agents(|life| life != Life::Closed).count() >= most.get() as usize;
+        let full = running >= most.get();
         if full || self.is_being_left(session) { Room::Soon } else { Room::Now }
     }
 

@@ -9,6 +9,8 @@ use crate::text;
 
 /// How much of one text a brief carries, in characters.
 pub(super) const INLINE: usize = 20_000;
+/// Most briefs fit in so many bytes.
+const USUAL: usize = 4 << 10;
 
 /// Makes a text a document if a brief with so much room would have to cut it short.
 pub(super) fn write_if_long(cx: &mut Cx<'_>, name: String, words: TextId, room: usize) {
@@ -32,7 +34,7 @@ pub(super) struct Brief<'a> {
 
 impl<'a> Brief<'a> {
     pub(super) fn new(opening: &str, documents: &'a Path) -> Self {
-        Self { text: opening.to_owned(), documents }
+        Self { text: String::with_capacity(USUAL) + opening, documents }
     }
 
     pub(super) fn paragraph(&mut self, words: impl Display) {
