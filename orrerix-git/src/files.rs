@@ -6,10 +6,14 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use walkdir::WalkDir;
 
 use crate::error::{About, Result};
+
+/// How many threads remove the files of a worktree.
+const REMOVERS: usize = 4;
 
 pub(crate) fn path_of(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
@@ -93,6 +97,18 @@ pub(crate) fn remove_all(path: &Path) -> Result<()> {
         let _ = fs::set_permissions(entry.path(), fs::Permissions::from_mode(0o700));
     }
     fs::remove_dir_all(path).about("remove", path)
+}
+
+/// Removes several at once, since most of the time goes in waiting for the disk.
+pub(crate) fn remove_each(paths: impl Iterator<Item = PathBuf> + Send) -> Result<()> {
+    let paths = Mutex::new(paths);
+    let remove =
+        || std::iter::from_fn(|| paths.lock().ok()?.next()).try_for_each(|it| remove_all(&it));
+    std::thread::scope(|scope| {
+        [(); REMOVERS].map(|()| scope.spawn(remove)).into_iter().try_for_each(|remover| {
+            remover.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    })
 }
 
 /// Writes a file so that a reader, or a crash, finds the old content or the new.

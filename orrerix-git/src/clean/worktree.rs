@@ -8,7 +8,7 @@ use super::{Kept, Reason, Remains, Removed, drop_snapshots, keep, kept_name};
 use crate::claim::{self, Claim, Stage, lock_repository};
 use crate::compare::differences;
 use crate::error::{Paths, Result, shell_word};
-use crate::files::{children, disk_usage, remove_all};
+use crate::files::{children, disk_usage, remove_all, remove_each};
 use crate::history::last_snapshot;
 use crate::landed::Destinations;
 use crate::repo::Repo;
@@ -152,7 +152,7 @@ impl Remains for Worktree<'_> {
             removed.remarks.push(format!("{dir} is no longer a worktree, and was left as it is"));
         } else {
             removed.bytes = self.bytes();
-            children(dir).filter(|it| !it.ends_with(".git")).try_for_each(|it| remove_all(&it))?;
+            remove_each(children(dir).filter(|it| !it.ends_with(".git")))?;
             remove_all(dir)?;
         }
 
