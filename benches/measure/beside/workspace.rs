@@ -17,7 +17,7 @@ use crate::rig::sandbox::{Finish, Sandbox};
 use crate::{Result, ensure};
 
 const FILES: usize = 20_000;
-const WORKTREE_ROUNDS: usize = 7;
+const WORKTREE_ROUNDS: usize = 5;
 const SNAPSHOT_ROUNDS: usize = 21;
 /// How many files are edited before each snapshot.
 const EDITS: usize = 3;
