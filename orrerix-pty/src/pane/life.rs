@@ -25,6 +25,9 @@ const SAVE_AFTER: Duration = Duration::from_secs(2);
 const DRAIN_WITHIN: Duration = Duration::from_millis(500);
 /// More reads than a full terminal takes, in case a process that could not be ended writes on.
 const LAST_READS: usize = 256;
+/// How many bytes are read before the task lets go. Until then its runtime may look at no other
+/// socket, so keys and hooks wait.
+const MOST_IN_A_ROW: usize = 24 << 10;
 /// How many bytes may wait for a program that does not read, before its queries go unanswered.
 const MOST_UNREAD: usize = 1 << 20;
 /// The same, before a person's further keys are dropped.
@@ -101,7 +104,7 @@ impl Life {
         mut inbox: mpsc::UnboundedReceiver<Message>,
     ) -> Signal {
         let mut buffer = vec![0; 16 << 10];
-        let mut is_readable = true;
+        let (mut is_readable, mut in_a_row) = (true, 0);
         let mut alarm = std::pin::pin!(tokio::time::sleep(Duration::ZERO));
         let news = loop {
             let due = self.advance().map(tokio::time::Instant::from_std);
@@ -113,8 +116,11 @@ impl Life {
                 read = reader.read(&mut buffer), if is_readable => match read {
                     Ok(count @ 1..) => {
                         self.printed(&buffer[..count]);
-                        // While a task runs on, its runtime may not look for keys or hooks at all.
-                        tokio::task::yield_now().await;
+                        in_a_row += count;
+                        if in_a_row >= MOST_IN_A_ROW {
+                            in_a_row = 0;
+                            tokio::task::yield_now().await;
+                        }
                     }
                     // On Linux the end of a terminal's output is an error.
                     _ => is_readable = false,
