@@ -3,6 +3,7 @@
 //! `cargo bench -p orrerix-engine --bench simulation -- FIRST COUNT`
 
 #![allow(clippy::print_stdout, reason = "it is a report")]
+#![allow(clippy::disallowed_methods, reason = "it is a host of the engine, and no part of it")]
 
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering};
