@@ -20,7 +20,8 @@ fn a_helpers_request_holds_the_run_only_once_nothing_else_moves() {
 
 #[test]
 fn the_remaining_work_says_why_it_is_left() {
-    let cases: [(fn(&mut Run), StopReason); 4] = [
+    type Cause = fn(&mut Run);
+    let cases: [(Cause, StopReason); 4] = [
         (Run::pause, StopReason::Stopped),
         (|run| drop(run.control(Control::Stop)), StopReason::Stopped),
         (|run| drop(run.report(LEAD, Blocked, "Which one?")), StopReason::NeedsInput),
