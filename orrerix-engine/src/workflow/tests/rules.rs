@@ -15,7 +15,7 @@ fn every_key() -> Value {
             {
                 "id": "b", "agent": "cheap", "task": "x", "needs": ["a"], "input_from": ["a"],
                 "gate": "Go?", "timeout_secs": 5, "retry": { "max_attempts": 2 },
-                "result_schema": { "type": "string" },
+                "result_schema": { "type": "string" }, "work_item_id": "3",
             },
         ],
     })
@@ -50,7 +50,7 @@ fn every_key_is_read() {
     assert_eq!((budget.max_concurrency.get(), budget.timeout), (7, Some(Span::seconds(6))));
     assert_eq!(workflow.inputs()[0].default.as_deref(), Some("3"));
     assert_eq!((step.gate.as_deref(), step.timeout), (Some("Go?"), Some(Span::seconds(5))));
-    assert_eq!(step.max_attempts.get(), 2);
+    assert_eq!((step.max_attempts.get(), step.work_item_id.as_deref()), (2, Some("3")));
     assert_eq!(step.result_schema.as_ref().unwrap().to_string(), "{\n  \"type\": \"string\"\n}");
     assert_eq!(workflow.commands().map(ToString::to_string).collect::<Vec<_>>(), ["true"]);
 }
