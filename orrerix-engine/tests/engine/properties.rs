@@ -6,15 +6,10 @@ use orrerix_engine::testing::{Move, World, lead_moves, leads, moves, specs, work
 use orrerix_engine::{Event, Group, HoldReason, Record, RunState, Timestamp};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
-use proptest::test_runner::{RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 
-/// The same histories each time, unless `PROPTEST_RNG_SEED` asks for others.
 fn config() -> ProptestConfig {
-    let mut config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(1);
-    }
-    config
+    ProptestConfig { failure_persistence: None, ..ProptestConfig::default() }
 }
 
 fn holds_and_ends(mut world: World, moves: Vec<Move>) -> Result<(), TestCaseError> {

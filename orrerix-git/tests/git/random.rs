@@ -11,7 +11,6 @@ use orrerix_engine::TreeId;
 use orrerix_git::Error;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 use crate::world::{Run, World, chmod, contents, write};
 
@@ -168,12 +167,11 @@ proptest! {
     }
 }
 
-/// Each case runs git some fifty times, so there are few unless `PROPTEST_CASES` asks for more. The
-/// seed is fixed unless it does, so that an ordinary run always tests the same thing.
+/// Each case runs git some fifty times, so there are few unless `PROPTEST_CASES` asks for more.
 fn config() -> ProptestConfig {
     let config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
     match std::env::var_os("PROPTEST_CASES") {
         Some(_) => config,
-        None => ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(1), ..config },
+        None => ProptestConfig { cases: 40, ..config },
     }
 }

@@ -120,7 +120,8 @@ proptest! {
             Err(error) => {
                 let problems = error.problems();
                 prop_assert!(!problems.is_empty());
-                prop_assert!(problems.iter().all(|problem| problem.line <= Some(text.lines().count())));
+                let lines = text.replace("\r\n", "\n").split_terminator(['\r', '\n']).count();
+                prop_assert!(problems.iter().all(|problem| problem.line <= Some(lines)));
                 prop_assert!(!error.to_string().contains(|c: char| c.is_control() && c != '\n'));
             }
         }

@@ -3,7 +3,7 @@
 use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 use super::{Scene, runs, screens};
 use crate::terminal::print::acts_on_terminal;
@@ -52,7 +52,7 @@ fn happening() -> impl Strategy<Value = Happening> {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, cases: 48, ..Config::default() })]
+    #![proptest_config(Config { failure_persistence: None, cases: 48, ..Config::default() })]
 
     #[test]
     fn the_screen_is_never_stale_and_no_cell_acts_on_the_terminal(first in 0..5_usize, all in prop::collection::vec(happening(), 0..80)) {
