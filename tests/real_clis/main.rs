@@ -18,23 +18,29 @@ macro_rules! table {
     ($($cli:ident: $profile:ident,)*) => {$(
         mod $cli {
             table! { @tests $profile:
-                bare::the_profile_fits_the_bare_cli,
                 roles::a_task_is_planned_done_and_reviewed_twice,
                 roles::a_planner_and_a_reviewer_cannot_write,
                 sessions::a_session_outlives_the_daemon_and_a_lost_one_starts_afresh,
                 texts::long_notes_and_follow_ups_arrive_whole,
                 texts::a_pause_interrupts_and_a_forgotten_report_holds,
                 errors::a_limit_and_errors_hold_until_resumed,
-                errors::retries_that_go_on_hold_until_one_succeeds,
                 trust::a_trust_dialog_waits_for_the_person,
-                trust::a_folder_trusted_in_orrerix_raises_no_dialog,
                 approvals::a_risky_command_runs_only_if_approved,
                 approvals::a_late_approval_grants_the_call_once,
                 approvals::nothing_runs_unapproved_while_the_daemon_is_dead,
-                approvals::a_gate_that_is_killed_lets_nothing_through,
                 leads::a_lead_has_its_helpers_work_and_plan_mode_stops_them,
-                leads::an_idle_lead_talks_with_its_person,
-                workflows::a_step_names_only_the_call_that_was_cut_short,
+            }
+
+            /// `.ci/real-clis --quick` leaves these out for the CLIs that are slow to start.
+            mod further {
+                table! { @tests $profile:
+                    bare::the_profile_fits_the_bare_cli,
+                    errors::retries_that_go_on_hold_until_one_succeeds,
+                    trust::a_folder_trusted_in_orrerix_raises_no_dialog,
+                    approvals::a_gate_that_is_killed_lets_nothing_through,
+                    leads::an_idle_lead_talks_with_its_person,
+                    workflows::a_step_names_only_the_call_that_was_cut_short,
+                }
             }
         }
     )*};

@@ -89,7 +89,7 @@ impl Profile for Copilot {
     }
 
     fn controls(&self) -> Controls {
-        Controls { stop: &["\x03"], ..Controls::usual("/ commands") }
+        Controls { stop: "\x03", ..Controls::usual("/ commands") }
     }
 
     fn tools(&self) -> Tools {

@@ -65,8 +65,10 @@ pub(crate) struct Tools {
 pub(crate) struct Controls {
     /// Words that show once it takes a prompt.
     pub(crate) ready: &'static str,
-    /// The keys that stop a turn.
-    pub(crate) stop: &'static [&'static str],
+    /// The key that stops a turn.
+    pub(crate) stop: &'static str,
+    /// The words with which it asks for that key once more, if it does.
+    pub(crate) again: Option<&'static str>,
     /// The command that replaces the conversation with a summary.
     pub(crate) compact: &'static str,
     /// The command that begins a new conversation.
@@ -75,7 +77,7 @@ pub(crate) struct Controls {
 
 impl Controls {
     const fn usual(ready: &'static str) -> Self {
-        Self { ready, stop: &["\x1b"], compact: "/compact", clear: "/clear" }
+        Self { ready, stop: "\x1b", again: None, compact: "/compact", clear: "/clear" }
     }
 }
 

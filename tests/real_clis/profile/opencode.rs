@@ -87,7 +87,11 @@ impl Profile for Opencode {
     }
 
     fn controls(&self) -> Controls {
-        Controls { stop: &["\x1b", "\x1b"], clear: "/new", ..Controls::usual("Ask anything") }
+        Controls {
+            again: Some("again to interrupt"),
+            clear: "/new",
+            ..Controls::usual("Ask anything")
+        }
     }
 
     fn tools(&self) -> Tools {

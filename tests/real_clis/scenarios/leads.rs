@@ -136,7 +136,11 @@ pub(crate) fn an_idle_lead_talks_with_its_person(cli: &'static dyn Profile) {
 
     person.enter(pane, "Think hard");
     let stalled = run.asked(Lead, "Think hard");
-    person.press(pane, controls.stop);
+    person.press(pane, &[controls.stop]);
+    if let Some(words) = controls.again {
+        person.sees(pane, words);
+        person.press(pane, &[controls.stop]);
+    }
     stalled.abandoned();
     ends_with(&["> Think hard"]);
     assert_eq!(run.view().remaining_work.unwrap().stop_reason, StopReason::Stopped);
