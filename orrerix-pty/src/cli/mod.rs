@@ -111,7 +111,7 @@ pub(crate) trait Cli: Send {
     }
 
     /// Keeps the CLI from acting on parts of a typed text, such as `@file`. The text has its
-    /// prefix and no control characters. Apply it to [`Setup::brief`] yourself if need be.
+    /// prefix and no control characters.
     fn escape(&self, text: String) -> String {
         text
     }
@@ -124,10 +124,10 @@ pub(crate) struct Manner {
     pub(crate) ready: Ready,
     /// How long after that, and after a start-up dialog, it may still discard input.
     pub(crate) warm_up: Duration,
-    /// How long it may take to start, or to accept a brief from its arguments, while it shows
-    /// nothing, something that moves, or its prompt. Any other still screen is a dialog sooner.
+    /// How long it may take to start, or to accept its first text, while it shows nothing,
+    /// something that moves, or its prompt. Any other still screen is a dialog sooner.
     pub(crate) start_within: Duration,
-    /// How texts reach it, other than the one in its arguments.
+    /// How texts reach it.
     pub(crate) input: Input,
     /// What stands before the first row of its input box.
     pub(crate) box_marks: &'static [char],
@@ -160,6 +160,8 @@ pub(crate) enum Ready {
     Sign,
     /// The first [`Shows::Prompt`].
     Screen,
+    /// The same, once it has asked for our tools.
+    Equipped,
 }
 
 /// How texts reach a CLI.

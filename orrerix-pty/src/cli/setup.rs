@@ -14,10 +14,9 @@ use crate::endpoint::{self, ENTRY};
 pub(crate) struct Setup<'a> {
     /// The pane, its project and its workspace.
     pub(crate) launch: &'a Launch,
-    /// The role, model, effort, session, instructions and documents. Do not use its `brief`.
+    /// The role, model, effort, session, instructions and documents. Its `brief` is not for the
+    /// line, which any user of the machine can read: it is delivered like every later text.
     pub(crate) agent: &'a AgentLaunch,
-    /// The first text, made safe, if there is one and it fits in an argument.
-    pub(crate) brief: Option<&'a str>,
     /// Whether the person has said that the CLI may skip its question about trusting the folder.
     pub(crate) trusts_folder: bool,
     /// The environment that the program gets, before [`Plan::env`].
@@ -38,12 +37,10 @@ pub(crate) struct Setup<'a> {
 pub(crate) struct Plan {
     /// Subcommands and options.
     pub(crate) args: Vec<OsString>,
-    /// What must end the line, such as `--` and the brief.
+    /// What must end the line, such as `--` and what follows it.
     pub(crate) last: Vec<OsString>,
     /// Variables to set.
     pub(crate) env: Vec<(OsString, OsString)>,
-    /// Whether the line carries [`Setup::brief`]. If not, the brief is delivered like any text.
-    pub(crate) has_brief: bool,
 }
 
 impl Plan {
@@ -55,14 +52,6 @@ impl Plan {
     /// Adds to `env`.
     pub(crate) fn env(&mut self, name: impl Into<OsString>, value: impl Into<OsString>) {
         self.env.push((name.into(), value.into()));
-    }
-
-    /// Ends the line with `flag` and the brief, if there is one.
-    pub(crate) fn brief(&mut self, flag: &str, brief: Option<&str>) {
-        if let Some(brief) = brief {
-            self.last.extend([flag.into(), brief.into()]);
-            self.has_brief = true;
-        }
     }
 }
 

@@ -81,6 +81,7 @@ async fn respond(
     match request {
         Request::Tools => {
             let _ = access.equipped.set(tokio::time::Instant::now());
+            pane.send(Message::Equipped);
             json(ToolSpec::of(access.role))
         }
         Request::Hook { event, .. } if event == EQUIPPED => {

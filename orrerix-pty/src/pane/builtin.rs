@@ -157,6 +157,7 @@ impl Occupant for Session {
             Message::Withdraw => self.conduct.withdraw(),
             Message::Interrupt => self.conduct.interrupt(now),
             Message::Keys(keys) => self.conduct.keys(now, &keys, out),
+            Message::Equipped => self.conduct.equipped(now),
             Message::Calling { is_report, reply } => {
                 self.read_transcripts(now, out);
                 self.conduct.calling(now, is_report, out);

@@ -18,9 +18,6 @@ use crate::endpoint::{self, CREDENTIAL};
 use crate::process::Job;
 use crate::{Error, environment, folders, locate};
 
-/// The most that one argument may hold, in bytes, with room to spare under Linux's 128 KiB.
-const LONGEST_ARGUMENT: usize = 100_000;
-
 /// The caller's variable that sets how many seconds a CLI waits for a verdict.
 const HOOK_TIMEOUT: &str = "ORRERIX_HOOK_TIMEOUT";
 
@@ -91,13 +88,11 @@ impl Birth {
     ) -> Result<Line, Error> {
         let folder = self.folders.pane(self.launch.pane);
         folders::create(folder.as_ref())?;
-        let brief = agent.brief.as_ref().map(|brief| text::safe(&brief.text));
         let hook_timeout = hook_timeout(env)?;
         let mut cli = (builtin.new)();
         let plan = cli.launch(&Setup {
             launch: &self.launch,
             agent,
-            brief: brief.as_deref().filter(|brief| brief.len() <= LONGEST_ARGUMENT),
             trusts_folder: self.caller.trusts_folder,
             env,
             folder: &folder,
@@ -108,10 +103,8 @@ impl Birth {
 
         let (manner, wordings) = (cli.manner(), &settings.limit_wordings);
         let mut conduct = Conduct::new(Instant::now(), agent.role, manner, wordings);
-        match (&agent.brief, brief) {
-            (Some(first), _) if plan.has_brief => conduct.given_as_argument(first.id),
-            (Some(first), Some(text)) => conduct.deliver(first.id, cli.escape(text)),
-            _ => {}
+        if let Some(brief) = &agent.brief {
+            conduct.deliver(brief.id, cli.escape(text::safe(&brief.text)));
         }
         let patience = endpoint::patience(hook_timeout);
         let surroundings = Surroundings::new(&self.launch.workspace.dir, env, patience);

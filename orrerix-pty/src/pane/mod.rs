@@ -34,6 +34,8 @@ pub(crate) enum Message {
     /// A person's keys.
     Keys(Vec<u8>),
     Resize(Size),
+    /// The agent has asked for our tools.
+    Equipped,
     /// The agent is about to call one of our tools.
     Calling {
         is_report: bool,

@@ -7,7 +7,7 @@ use orrerix_engine::Role::{Reviewer, Worker};
 use orrerix_engine::{HoldReason, RunState, Usage};
 use serde_json::json;
 
-use super::{finish, lone_worker};
+use super::{finish, lone_worker, unreviewed};
 use crate::machine::{Folder, Machine, put};
 use crate::model::{COST, Call};
 use crate::profile::{Claude, Codex, Profile};
@@ -58,6 +58,20 @@ fn codex_keeps_its_users_instructions_and_confines_a_reviewers_programs() {
 
     run.ended(RunState::Approved);
     assert!(!run.git(&["log", "--all", "--format=%s"]).contains("probe"));
+    run.leaves_no_trace();
+}
+
+#[test]
+fn codex_gets_no_brief_while_a_hook_of_its_users_waits_for_review() {
+    let machine = Machine::new(&[&Codex], Folder::Trusted);
+    let hooks = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}});
+    put(&machine.home.join(".codex/hooks.json"), &hooks.to_string());
+    let run = unreviewed(machine, &Codex, &[]);
+    let hold = run.held(HoldReason::Dialog);
+    assert!(hold.detail.contains("Hooks need review"), "{}", hold.detail);
+    assert_eq!(run.model.requests(), 0);
+    run.press("Hooks need review", &["\x1b"]);
+    finish(&run, run.asked(Worker, TASK));
     run.leaves_no_trace();
 }
 

@@ -47,6 +47,10 @@ pub(crate) fn a_task_is_planned_done_and_reviewed_twice(cli: &'static dyn Profil
     let run = Run::start(Machine::new(&[cli], Folder::Trusted), &options);
 
     let planner = equipped(run.asked(Planner, TASK), Planner);
+    // Every user of the machine can read command lines.
+    let shown = run.processes();
+    assert!(shown.iter().any(|(_, line)| line.contains(cli.name())), "{shown:#?}");
+    assert!(shown.iter().all(|(_, line)| !line.contains(TASK)), "{shown:#?}");
     planner
         .read(&run.path("Makefile"))
         .showing("grep -q hello")

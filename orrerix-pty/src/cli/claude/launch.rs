@@ -43,7 +43,6 @@ pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
     plan.args(["--permission-mode", "manual", opening, &setup.session_or_new()]);
     plan.args(agent.agent.model.iter().flat_map(|model| ["--model", model.as_str()]));
     plan.args(agent.agent.effort.iter().flat_map(|effort| ["--effort", effort.as_str()]));
-    plan.brief("--", setup.brief.map(super::escape).as_deref());
     if setup.is_lead() {
         // Its helpers' reports wait for its turn to end, which a job that runs on would prevent.
         plan.env(NO_JOBS, "1");

@@ -60,8 +60,6 @@ pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
 
     plan.last.push("--".into());
     plan.last.extend(agent.session.iter().map(|session| session.as_str().into()));
-    plan.last.extend(setup.brief.map(Into::into));
-    plan.has_brief = setup.brief.is_some();
     Ok(plan)
 }
 

@@ -77,9 +77,10 @@ impl Cli for Codex {
     }
 
     fn manner(&self) -> Manner {
-        // No hook runs before its first prompt.
+        // No hook runs before its first prompt. It draws an input box before its start-up dialogs,
+        // but asks for tools only after them.
         Manner {
-            ready: Ready::Screen,
+            ready: Ready::Equipped,
             box_marks: &['›'],
             box_hint: Some("Ask Codex to do"),
             ..Manner::USUAL

@@ -200,14 +200,13 @@ impl Cli for Copilot {
             Some(session) => plan.args([format!("--resume={session}")]),
             None => {}
         }
-        plan.brief("--interactive", setup.brief);
         Ok(plan)
     }
 
     fn manner(&self) -> Manner {
         Manner {
             // No hook runs before the first prompt.
-            ready: Ready::Screen,
+            ready: Ready::Equipped,
             warm_up: Duration::from_millis(500),
             start_within: Duration::from_secs(60),
             box_marks: &['❯', '┃'],

@@ -1,7 +1,7 @@
 //! Gemini CLI. Our hooks, server and instructions are an extension, in a home made for the launch.
 //!
 //! It runs with its own questions off, so the gate is all that stands before a tool. A text is
-//! therefore never an argument: it is typed once a hook has shown that the extension is loaded.
+//! therefore typed only once a hook has shown that the extension is loaded.
 
 mod home;
 mod questions;

@@ -96,7 +96,6 @@ impl Cli for Pi {
         if let Some(session) = &agent.session {
             plan.args(["--session", session.as_str()]);
         }
-        plan.brief("--", setup.brief);
         Ok(plan)
     }
 

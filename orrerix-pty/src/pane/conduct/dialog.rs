@@ -6,7 +6,7 @@ use orrerix_engine::Signal;
 
 use super::turn::Phase;
 use super::{AFTER_KEY, Clock, Conduct};
-use crate::cli::{Shows, View};
+use crate::cli::{Ready, Shows, View};
 use crate::pane::{Effects, draft};
 
 /// How long a dialog must last to be told of. By then it has been drawn, and can be quoted.
@@ -148,10 +148,8 @@ impl Conduct {
                 && (self.told.is_some()
                     || (view.bottom(1).next().is_some()
                         && clock.reached(self.still_since + STALL)));
-            // A text in the arguments has a time limit of its own once the prompt shows.
             let since = if is_unknown { self.opened } else { self.shows_since };
-            let is_late = (is_unknown || self.flight.is_none())
-                && clock.reached(since + self.manner.start_within);
+            let is_late = clock.reached(since + self.manner.start_within);
             return (is_stalled || is_late).then_some(Wait::Start);
         }
         let is_told = self.told.is_some_and(|(wait, _)| wait == Wait::Draft);
@@ -199,6 +197,10 @@ impl Conduct {
                 "Its CLI has run none of orrerix's hooks, so it is given no keys. See that no \
                  setting turns them off and that it trusts the folder, then close the pane and \
                  resume."
+            }
+            Wait::Start if self.shows == Shows::Prompt && self.manner.ready == Ready::Equipped => {
+                "Its CLI has not asked for orrerix's tools, so it is given no brief. See that no \
+                 setting or policy turns off MCP servers, then resume."
             }
             Wait::Start => "Its CLI has not started, and may be asking something.",
             Wait::Input => "A text waits for it, and its CLI is not taking input.",

@@ -43,6 +43,8 @@ pub(super) struct Conduct {
     opened: Instant,
     /// When the CLI became able to take input.
     ready: Option<Instant>,
+    /// It has asked for our tools.
+    is_equipped: bool,
     session: Option<SessionId>,
     /// The engine hears of a session only once it has had a prompt, and so can be reopened.
     has_told_session: bool,
@@ -106,6 +108,7 @@ impl Conduct {
             limit_wordings: wordings.filter(|wording| !wording.is_empty()).collect(),
             opened: now,
             ready: None,
+            is_equipped: false,
             session: None,
             has_told_session: false,
             was_prompted: false,

@@ -131,13 +131,26 @@ impl Conduct {
         if was_dialog && !self.shows_dialog() {
             self.dialog_gone(now);
         }
-        match shows {
-            Shows::Prompt if self.manner.ready == Ready::Screen => self.become_ready(now),
-            Shows::Refusal { sign, stop } => {
-                self.sign(now, sign, out);
-                out.keys.extend(stop.to_string().bytes());
-            }
-            _ => {}
+        self.look_for_readiness(now);
+        if let Shows::Refusal { sign, stop } = shows {
+            self.sign(now, sign, out);
+            out.keys.extend(stop.to_string().bytes());
+        }
+    }
+
+    pub(in crate::pane) fn equipped(&mut self, now: Instant) {
+        self.is_equipped = true;
+        self.look_for_readiness(now);
+    }
+
+    fn look_for_readiness(&mut self, now: Instant) {
+        let prompt_counts = match self.manner.ready {
+            Ready::Sign => false,
+            Ready::Screen => true,
+            Ready::Equipped => self.is_equipped,
+        };
+        if prompt_counts && self.shows == Shows::Prompt {
+            self.become_ready(now);
         }
     }
 

@@ -42,7 +42,6 @@ pub(super) struct Flight {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Stage {
-    Argument,
     /// Enter follows this long after the terminal has taken the paste.
     Pasted(Duration),
     /// With the number of Enters.
@@ -65,10 +64,6 @@ impl Flight {
 }
 
 impl Conduct {
-    pub(in crate::pane) fn given_as_argument(&mut self, id: DeliveryId) {
-        self.flight = Some(Flight::new(id, Stage::Argument, false));
-    }
-
     /// Queues a text that has been made safe.
     pub(in crate::pane) fn deliver(&mut self, id: DeliveryId, text: String) {
         self.queue.push_back((id, text));
@@ -188,8 +183,7 @@ impl Conduct {
             return;
         }
         // A text that joins a turn may be confirmed only when that turn gets to it.
-        let is_starting = self.ready.is_none() && self.shows == Shows::Unknown;
-        if is_asking || is_starting || (is_busy && flight.is_joining) {
+        if is_asking || (is_busy && flight.is_joining) {
             flight.since = None;
             return;
         }
@@ -203,8 +197,7 @@ impl Conduct {
             out.keys.push(b'\r');
             flight.stage = Stage::Entered(enters + 1);
         }
-        let is_first = flight.stage == Stage::Argument || !self.was_prompted;
-        let within = if is_first { self.manner.start_within } else { CONFIRM_WITHIN };
+        let within = if self.was_prompted { CONFIRM_WITHIN } else { self.manner.start_within };
         if clock.reached(since + within) {
             if !flight.is_withdrawn {
                 out.signals.push(Signal::Unconfirmed { delivery: flight.id, screen: view.quote() });

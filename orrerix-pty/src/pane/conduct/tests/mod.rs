@@ -33,14 +33,15 @@ impl Pane {
         Self { conduct, now, due: Some(now), rows, listener: None, log, quoted }
     }
 
-    fn with_argument() -> Self {
+    /// Its first brief has been typed, and is not confirmed yet.
+    fn briefed() -> Self {
         let mut pane = Self::new(Manner::USUAL);
-        pane.conduct.given_as_argument(DeliveryId(1));
+        pane.deliver(1, "go").sign(Sign::Ready).expect(["<go>⏎"]);
         pane
     }
 
     fn working() -> Self {
-        let mut pane = Self::with_argument();
+        let mut pane = Self::briefed();
         pane.show(Shows::Busy, "thinking").accept().wait(1.0).expect(["Delivered(1)"]);
         pane
     }
@@ -195,18 +196,26 @@ fn a_stalled_start_gets_no_key_and_is_a_dialog_until_it_goes_on() {
 }
 
 #[test]
-fn a_brief_in_the_arguments_outlasts_a_dialog() {
-    let mut pane = Pane::with_argument();
+fn an_input_box_that_comes_before_a_start_up_dialog_gets_no_text() {
+    let mut pane = Pane::new(Manner { ready: Ready::Equipped, ..Manner::USUAL });
+    pane.deliver(1, "go").show(Shows::Prompt, "> ").wait(9.0).expect(NOTHING);
     pane.show(Shows::Dialog, "Trust?").wait(3_600.0).expect(["Dialog"]);
-    pane.keys("\r").show(Shows::Prompt, "> ").wait(1.0).accept();
-    pane.expect(["⏎", "DialogClosed", "Delivered(1)"]);
+    pane.keys("\r").show(Shows::Prompt, "> ").wait(9.0).expect(["⏎", "DialogClosed"]);
+    pane.act(|conduct, now, _| conduct.equipped(now)).accept().expect(["<go>⏎", "Delivered(1)"]);
 }
 
 #[test]
-fn a_blank_start_and_a_lost_argument_are_told_in_the_end() {
-    Pane::with_argument().wait(29.0).expect(NOTHING).wait(2.0).expect(["Dialog"]);
-    let mut pane = Pane::with_argument();
-    pane.sign(Sign::Ready).show(Shows::Prompt, "> ").wait(31.0).expect(["Unconfirmed"]);
+fn a_cli_that_never_asks_for_our_tools_is_told_of_and_gets_no_text() {
+    let mut pane = Pane::new(Manner { ready: Ready::Equipped, ..Manner::USUAL });
+    pane.deliver(1, "go").show(Shows::Prompt, "> ").wait(3_600.0).expect(["Dialog"]);
+    assert!(pane.quoted.contains("has not asked for orrerix's tools"), "{}", pane.quoted);
+}
+
+#[test]
+fn a_blank_start_and_a_lost_first_brief_are_told_in_the_end() {
+    let mut pane = Pane::new(Manner::USUAL);
+    pane.deliver(1, "go").wait(29.0).expect(NOTHING).wait(2.0).expect(["Dialog"]);
+    Pane::briefed().wait(29.0).expect(NOTHING).wait(2.0).expect(["Unconfirmed"]);
 }
 
 #[test]
@@ -336,7 +345,7 @@ fn the_menu_after_a_refusal_is_left_so_that_the_next_text_goes_in() {
 #[test]
 fn the_session_is_the_first_and_is_told_once_it_can_be_reopened() {
     let id = |id: &str| id.parse().unwrap();
-    let mut pane = Pane::with_argument();
+    let mut pane = Pane::briefed();
     pane.act(|conduct, _, out| assert!(conduct.claims(id("first"), false, out)));
     pane.act(|conduct, _, out| assert!(!conduct.claims(id("nested"), false, out)));
     pane.sign(Sign::Ready).expect(NOTHING).accept().expect(["Session(first)", "Delivered(1)"]);
@@ -355,7 +364,7 @@ fn an_interrupt_stops_tools_and_is_repeated_only_while_busy() {
 
 #[test]
 fn an_interrupt_before_the_first_brief_has_begun_still_stops_it() {
-    let mut pane = Pane::with_argument();
+    let mut pane = Pane::briefed();
     pane.interrupt().wait(2.0).expect(NOTHING).sign(Sign::Working).accept().gate(false);
     pane.wait(600.0).expect(["Delivered(1)", "⎋"]);
 }
