@@ -67,7 +67,7 @@ pub(super) async fn visit(
 
 /// This project's newest Describe it run, opened again if it has ended.
 async fn newest_lead(context: &Context) -> Result<RunId> {
-    let (mut client, root) = (Client::connect(&context.home).await?, context.root()?);
+    let (client, root) = (Client::connect(&context.home).await?, context.root()?);
     // It is nearly always among the last few, and listing all can take long.
     for limit in [Some(20), None] {
         let runs = client
@@ -76,7 +76,7 @@ async fn newest_lead(context: &Context) -> Result<RunId> {
         match runs.iter().find(|view| view.lead.is_some()) {
             Some(view) if view.state.has_ended() => {
                 let reopen = Control::Reopen { attendance: Attendance::Pane };
-                return Ok(control::send(context, &mut client, view, reopen).await?.id);
+                return Ok(control::send(context, &client, view, reopen).await?.id);
             }
             Some(view) => return Ok(view.id),
             None => {}

@@ -13,7 +13,7 @@ use crate::terminal::{print, story};
 
 pub(crate) async fn send(
     context: &Context,
-    client: &mut Client,
+    client: &Client,
     view: &RunView,
     control: Control,
 ) -> Result<RunView> {
@@ -34,7 +34,7 @@ pub(super) async fn connect(
 
 pub(super) async fn act(
     context: &Context,
-    mut client: Client,
+    client: Client,
     view: &RunView,
     control: Control,
 ) -> Result {
@@ -53,7 +53,7 @@ pub(super) async fn act(
         Control::Approve { .. } | Control::Reject { .. } => "has your answer",
         _ => "goes on",
     };
-    let after = send(context, &mut client, view, control).await?;
+    let after = send(context, &client, view, control).await?;
     if context.json {
         return print::json(&after);
     }

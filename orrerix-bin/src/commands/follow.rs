@@ -183,7 +183,7 @@ pub(crate) async fn follow(
         let Some(view) = latest.clone() else { continue };
         if std::mem::take(&mut interrupted) && !view.is_at_rest() {
             // It can only be refused if the run has just come to rest by itself.
-            let _ = control::send(context, &mut feed.client, &view, Control::Pause).await;
+            let _ = control::send(context, &feed.client, &view, Control::Pause).await;
         }
         let started = view
             .panes

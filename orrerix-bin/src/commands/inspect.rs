@@ -1,5 +1,6 @@
 //! The commands that only read: `list`, `status`, `log`, `inbox` and `screen`.
 
+use futures::{TryStreamExt, stream};
 use orrerix_engine::driver::RunFilter;
 use orrerix_engine::{Control, PaneId, PaneRole, PaneView, RunState, RunView, TreeId};
 use serde::Serialize;
@@ -14,6 +15,9 @@ use crate::failure::{Exit, Failure};
 use crate::protocol::Method;
 use crate::terminal::print::{self, DIM, PLAIN, STRONG};
 use crate::terminal::story;
+
+/// Controls that arrive together share a commit.
+const DISMISSED_AT_ONCE: usize = 128;
 
 pub(super) async fn list(context: &Context, all: bool) -> Result {
     let client = Client::connect(&context.home).await?;
@@ -125,13 +129,15 @@ pub(super) async fn log(context: &Context, run: Read, follow: bool) -> Result {
 }
 
 pub(super) async fn inbox(context: &Context, clear: bool) -> Result {
-    let mut client = Client::connect(&context.home).await?;
+    let client = Client::connect(&context.home).await?;
     let mut runs = client.list(RunFilter { needs_you: true, ..RunFilter::default() }).await?;
-    for view in
-        runs.iter_mut().filter(|view| clear && view.needs_you.iter().any(|it| it.reason.is_none()))
-    {
-        *view = control::send(context, &mut client, view, Control::Dismiss).await?;
-    }
+    let ended =
+        runs.iter_mut().filter(|view| clear && view.needs_you.iter().any(|it| it.reason.is_none()));
+    let dismiss = async |view: &mut RunView| -> Result<()> {
+        *view = control::send(context, &client, view, Control::Dismiss).await?;
+        Ok(())
+    };
+    stream::iter(ended.map(Ok)).try_for_each_concurrent(DISMISSED_AT_ONCE, dismiss).await?;
     runs.retain(|view| !view.needs_you.is_empty());
     // What waits for an answer comes before what only tells of an ending.
     runs.sort_by_key(|view| view.needs_you.iter().all(|notice| notice.reason.is_none()));

@@ -62,7 +62,7 @@ pub(super) async fn resume(
     let mut view = client.list(group).await?.pop().unwrap_or(named);
     let (before, approval_mode, detach) = (view.id, options.approval_mode, options.detach);
     if view.state.has_ended() {
-        view = control::send(context, &mut client, &view, Control::FollowUp { task: task.clone() })
+        view = control::send(context, &client, &view, Control::FollowUp { task: task.clone() })
             .await?;
     }
     offer_workflows(context, &mut client, &view).await?;
@@ -70,7 +70,7 @@ pub(super) async fn resume(
     for control in
         approval_mode.map(mode_control).into_iter().chain((view.id == before).then_some(say))
     {
-        control::send(context, &mut client, &view, control).await?;
+        control::send(context, &client, &view, control).await?;
     }
     print::progress(format_args!(
         "Run {} goes on with the agents and limits of run {before}",

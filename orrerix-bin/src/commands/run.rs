@@ -91,7 +91,7 @@ pub(super) async fn carry_on(
     let test = |view: &RunView| view.controls.contains(&kind);
     let before =
         pick::to_change(context, &mut client, run, Qualifying { unfinished: false, test }).await?;
-    let next = control::send(context, &mut client, &before, control).await?;
+    let next = control::send(context, &client, &before, control).await?;
     print::progress(format_args!("Run {} goes on from run {}", next.id, before.id));
     let until = if detach { Until::Started } else { Until::Answered };
     let view = follow::follow(context, client, next.id, until).await?;

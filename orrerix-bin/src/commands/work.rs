@@ -106,7 +106,7 @@ pub(super) async fn apply(context: &Context, run: Changed, branch: Branch) -> Re
     };
     let checkout = context.root()?;
     let applied = context.workspaces().apply(&view, &checkout, &context.env)?;
-    control::send(context, &mut client, &view, Control::Applied { workspace: view.work.number })
+    control::send(context, &client, &view, Control::Applied { workspace: view.work.number })
         .await?;
     if context.json {
         return print::json(
@@ -153,8 +153,7 @@ pub(super) async fn restore(
         None => round.map_or(RestoreTo::Work, RestoreTo::Round),
     };
     let workspace = Some(view.work.number);
-    let after =
-        control::send(context, &mut client, &view, Control::Restore { to, workspace, force });
+    let after = control::send(context, &client, &view, Control::Restore { to, workspace, force });
     let after = pick::workspace(
         after.await?,
         Branch { branch: view.branch.clone().filter(|_| view.lead.is_some()) },

@@ -13,6 +13,7 @@ use serde_json::Value;
 use tokio::io::BufReader;
 use tokio::net::UnixStream;
 use tokio::sync::oneshot;
+use tokio::sync::oneshot::error::TryRecvError;
 use tokio::task::JoinHandle;
 
 use super::clients::Seat;
@@ -34,8 +35,8 @@ struct Connection {
     seat: Option<Seat>,
     streams: BTreeMap<Topic, JoinHandle<()>>,
     showing: BTreeMap<GroupId, Showing>,
-    /// Closes once the last control has taken effect.
-    last_control: Option<oneshot::Receiver<()>>,
+    /// Each closes once the last control of its group has taken effect.
+    last_controls: BTreeMap<GroupId, oneshot::Receiver<()>>,
 }
 
 /// What a stream of pushes is about. A connection has one for each at most.
@@ -56,7 +57,7 @@ pub(super) async fn serve(stream: UnixStream, pid: Option<u32>, daemon: Arc<Daem
         seat: None,
         streams: BTreeMap::new(),
         showing: BTreeMap::new(),
-        last_control: None,
+        last_controls: BTreeMap::new(),
     };
     let mut reader = BufReader::new(reader);
     loop {
@@ -158,7 +159,8 @@ impl Connection {
             }
             Method::Control { run, control, env } => {
                 let (done, next) = oneshot::channel();
-                let before = self.last_control.replace(next);
+                self.last_controls.retain(|_, last| last.try_recv() == Err(TryRecvError::Empty));
+                let before = self.last_controls.insert(run.group, next);
                 return responder.later(async move {
                     let _done = done;
                     if let Some(before) = before {

@@ -44,8 +44,7 @@ pub(crate) async fn run(context: &Context) -> Result {
         return follow::conclude(context, &view);
     }
     // The person has watched it end, so it does not need them.
-    control::send(context, &mut Client::connect(&context.home).await?, &view, Control::Dismiss)
-        .await?;
+    control::send(context, &Client::connect(&context.home).await?, &view, Control::Dismiss).await?;
     print::progress("");
     story::tell(&view, &[]);
     let step = |command: String, why: &str| (command, why.to_owned());

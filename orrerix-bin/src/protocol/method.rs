@@ -34,8 +34,8 @@ pub(crate) enum Method {
     /// The same for a workflow.
     #[serde(rename = "workflow.start")]
     StartWorkflow { group: Box<GroupSpec>, workflow: Box<WorkflowSpec>, caller: Caller },
-    /// Acts on a run. Panes that open because of it get `env`. The controls of one connection take
-    /// effect in the order in which they were sent.
+    /// Acts on a run. Panes that open because of it get `env`. The controls that one connection
+    /// sends to one group take effect in that order.
     #[serde(rename = "run.control")]
     Control { run: RunId, control: Control, env: Environment },
     /// Lists the runs that pass a filter, newest first.
