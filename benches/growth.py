@@ -69,7 +69,8 @@ class Machine:
         """A run whose one agent does `work`, and reports. The sizes are in lines."""
         summary = self.put("summary", WORDS, report)
         change = "" if "--describe" in options else "touch new;"
-        opening = AWAIT_BRIEF if cli == "own" else ""
+        hooked = f"{HOOK} SessionStart <$T/hook; {AWAIT_BRIEF} {HOOK} UserPromptSubmit <$T/hook"
+        opening = AWAIT_BRIEF if cli == "own" else hooked
         self.put("agent", f"set -e; T={self.top}; {opening}\n{work}\n{change} orrerix report done - <{summary}; sleep 60")
         steps = () if "--describe" in options else ("--no-review",)
         self.orrerix("run", "-", "--cli", cli, *steps, *options, given=self.put("task", WORDS, task))
@@ -78,7 +79,7 @@ class Machine:
         common = {"session_id": "s", "transcript_path": f"{self.top}/transcript", "prompt": "From orrerix:"}
         self.put("hook", json.dumps(common))
         self.put("call", json.dumps(common | payload))
-        self.run(f"{HOOK} SessionStart <$T/hook; {HOOK} UserPromptSubmit <$T/hook; {work}", cli="claude")
+        self.run(work, cli="claude")
 
     def gate(self, tool: str, **arguments: str) -> None:
         ask = "orrerix --orrerix-entry gate claude 60000 PreToolUse <$T/call | grep -q '\"allow\"'"

@@ -15,8 +15,8 @@ use tokio::sync::oneshot;
 use crate::rig::{self, Pane, RAW, Rig, Told};
 
 crate::trials![
-    a_brief_goes_as_an_argument_and_the_next_is_typed,
-    a_brief_too_long_for_an_argument_is_typed_whole,
+    texts_are_typed_and_nothing_private_is_an_argument,
+    a_long_brief_is_typed_whole,
     a_gate_gives_the_engines_verdict,
     a_gate_denies_when_its_pane_goes_away_or_is_gone,
     a_gate_denies_before_the_clis_timeout,
@@ -24,7 +24,7 @@ crate::trials![
     another_copy_of_the_cli_does_not_speak_for_the_pane,
     only_new_tokens_count_and_the_last_come_before_the_exit,
     a_session_that_is_missing_is_lost,
-    the_users_arguments_come_before_the_brief_and_a_rejected_launch_is_quoted,
+    the_users_arguments_come_last_and_a_rejected_launch_is_quoted,
 ];
 
 const SESSION: &str = "11111111-1111-4111-8111-111111111111";
@@ -69,6 +69,7 @@ impl Claude {
     }
 
     async fn accept_first(&mut self) {
+        self.pane.shows("^[[201~^M").await;
         self.hook("UserPromptSubmit", json!({"prompt": "From orrerix:\nFix it."})).await;
         assert_eq!(self.pane.signal().await, Signal::Session(SESSION.parse().unwrap()));
         self.pane.delivered(1).await;
@@ -128,9 +129,9 @@ async fn denial(gate: Child) -> Option<String> {
     (ruling["permissionDecision"] == "deny").then(|| ruling["permissionDecisionReason"].to_string())
 }
 
-async fn a_brief_goes_as_an_argument_and_the_next_is_typed() {
+async fn texts_are_typed_and_nothing_private_is_an_argument() {
     let mut claude = Claude::working(&[]).await;
-    assert_eq!(claude.args.last().unwrap(), "From orrerix:\nFix it.");
+    assert!(!claude.args.concat().contains("Fix it."));
     assert!(!claude.args.concat().contains(&claude.rig.read("credential")));
     claude.pane.deliver(2, "/a note now");
     claude.pane.shows("/a note now^[[201~^M").await;
@@ -138,11 +139,10 @@ async fn a_brief_goes_as_an_argument_and_the_next_is_typed() {
     claude.pane.delivered(2).await;
 }
 
-async fn a_brief_too_long_for_an_argument_is_typed_whole() {
+async fn a_long_brief_is_typed_whole() {
     let brief = "line\n".repeat(30_000) + "end";
     let mut claude = Claude::open(&brief, &[]).await;
     claude.hook("SessionStart", json!({"source": "resume"})).await;
-    claude.pane.shows("end^[[201~^M").await;
     claude.accept_first().await;
     let typed = format!("\x1b[200~From orrerix:\n{brief}\x1b[201~\r");
     while claude.rig.read("keys").len() < typed.len() {
@@ -232,12 +232,12 @@ async fn a_session_that_is_missing_is_lost() {
     assert_eq!(fresh.exited().await.code, Some(1));
 }
 
-async fn the_users_arguments_come_before_the_brief_and_a_rejected_launch_is_quoted() {
+async fn the_users_arguments_come_last_and_a_rejected_launch_is_quoted() {
     let rig = Rig::new();
     let mut caller =
         rig.scripted("claude", r#"printf '%s\n' "$@" >args; echo no such option; exit 2"#);
     caller.clis.values_mut().for_each(|cli| cli.args = vec!["--mine".to_owned()]);
     let exit = rig.open(caller, Program::Agent(rig::agent("claude", Some("go")))).exited().await;
     assert_eq!((exit.code, &*exit.tail), (Some(2), "no such option"));
-    assert!(rig.read("args").ends_with("\n--mine\n--\nFrom orrerix:\ngo\n"));
+    assert!(rig.read("args").ends_with("\n--mine\n"));
 }
