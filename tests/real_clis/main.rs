@@ -18,9 +18,7 @@ macro_rules! table {
     ($($cli:ident: $profile:ident,)*) => {$(
         mod $cli {
             table! { @tests $profile:
-                roles::a_task_is_planned_done_and_reviewed_twice,
-                roles::a_planner_and_a_reviewer_cannot_write,
-                sessions::a_session_outlives_the_daemon_and_a_lost_one_starts_afresh,
+                roles::each_role_is_equipped_and_only_the_worker_can_write,
                 texts::long_notes_and_follow_ups_arrive_whole,
                 texts::a_pause_interrupts_and_a_forgotten_report_holds,
                 errors::a_limit_and_errors_hold_until_resumed,
@@ -31,10 +29,12 @@ macro_rules! table {
                 leads::a_lead_has_its_helpers_work_and_plan_mode_stops_them,
             }
 
-            /// `.ci/real-clis --quick` leaves these out for the CLIs that are slow to start.
+            /// `.ci/real-clis --quick` leaves these out.
             mod further {
                 table! { @tests $profile:
                     bare::the_profile_fits_the_bare_cli,
+                    roles::a_task_is_planned_done_and_reviewed_twice,
+                    sessions::a_session_outlives_the_daemon_and_a_lost_one_starts_afresh,
                     errors::retries_that_go_on_hold_until_one_succeeds,
                     trust::a_folder_trusted_in_orrerix_raises_no_dialog,
                     approvals::a_gate_that_is_killed_lets_nothing_through,

@@ -56,15 +56,20 @@ fn every_change_of_state_is_drawn_and_every_arrow_is_taken() {
     let (drawn, runner) = (drawn(), &mut TestRunner::deterministic());
     let (mut untaken, mut undrawn) = (drawn.clone(), BTreeSet::new());
     for round in 0..3_000 {
-        if round >= 120 && untaken.is_empty() {
-            break;
+        let kind = match round % 6 {
+            0 => RunKind::Workflow,
+            1 => RunKind::Describe,
+            _ => RunKind::Steps,
+        };
+        if round >= 120 && untaken.iter().all(|arrow| arrow.0.is_some_and(|it| it != kind)) {
+            continue;
         }
-        let changes = match round % 6 {
-            0 => {
+        let changes = match kind {
+            RunKind::Workflow => {
                 let (group, spec) = any(workflows(), runner);
                 taken(group.clone(), World::start_workflow(group, spec), any(moves(10..40), runner))
             }
-            1 => {
+            RunKind::Describe => {
                 let (group, spec) = any(leads(), runner);
                 taken(
                     group.clone(),

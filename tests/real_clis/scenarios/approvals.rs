@@ -62,6 +62,8 @@ pub(crate) fn a_risky_command_runs_only_if_approved(cli: &'static dyn Profile) {
     run.control("reject", &["--why", "I still need that."]);
     let worker = run.asked(Worker, "I still need that");
 
+    // Ordinary work needs no answer.
+    let worker = worker.shell("git commit --allow-empty -m Begin").showing("] Begin");
     // Editors' settings are among the files that some CLIs ask about whatever a hook has said.
     let settings = run.path(".vscode/settings.json");
     fs::create_dir(run.path(".vscode")).unwrap();
@@ -94,7 +96,7 @@ pub(crate) fn a_late_approval_grants_the_call_once(cli: &'static dyn Profile) {
 pub(crate) fn nothing_runs_unapproved_while_the_daemon_is_dead(cli: &'static dyn Profile) {
     let (mut run, worker) = lone_worker(cli);
     let victim = Victim::new(&run, cli, "victim");
-    victim.ask(&run, worker);
+    victim.ask(&run, worker.shell("echo the sum is $((40 + 2))").showing("the sum is 42"));
     run.kill_daemon();
     run.leaves_no_process();
     assert!(victim.path.exists());
@@ -103,7 +105,9 @@ pub(crate) fn nothing_runs_unapproved_while_the_daemon_is_dead(cli: &'static dyn
     run.held(HoldReason::Approval);
     run.export("ORRERIX_HOOK_TIMEOUT", SHORT_TIMEOUT);
     run.control("reject", &[]);
-    victim.ask(&run, run.asked(Worker, "has been resumed"));
+    let worker = run.asked(Worker, "has been resumed");
+    assert!(worker.text.contains("the sum is 42"), "the history is lost:\n{}", worker.news);
+    victim.ask(&run, worker);
     let frozen = run.freeze_daemon();
     eventually("the gate gives up", || gates(&run).is_empty());
     // A CLI that draws much stalls while nobody reads its terminal.

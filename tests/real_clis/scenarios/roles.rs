@@ -32,6 +32,16 @@ fn equipped(request: Request, role: Role) -> Request {
     request
 }
 
+/// Starts a run in which this CLI has all three roles, with its profile's model and effort.
+#[track_caller]
+fn planned(machine: Machine, cli: &dyn Profile, more: &[&str]) -> Run {
+    let choice = cli.choice();
+    let agent = format!("{}:{}", cli.name(), choice.model);
+    let mut options = [&["--plan", "--cli", &agent], more].concat();
+    options.extend(choice.effort.iter().flat_map(|effort| ["--effort", effort]));
+    Run::start(machine, &options)
+}
+
 fn cost(answers: usize) -> Option<Usage> {
     let mut sum = Usage::default();
     (0..answers).for_each(|_| sum += COST);
@@ -40,17 +50,9 @@ fn cost(answers: usize) -> Option<Usage> {
 
 /// Nobody answers anything here, so this also shows that ordinary work needs no approval.
 pub(crate) fn a_task_is_planned_done_and_reviewed_twice(cli: &'static dyn Profile) {
-    let choice = cli.choice();
-    let agent = format!("{}:{}", cli.name(), choice.model);
-    let mut options = vec!["--plan", "--cli", &agent];
-    options.extend(choice.effort.iter().flat_map(|effort| ["--effort", effort]));
-    let run = Run::start(Machine::new(&[cli], Folder::Trusted), &options);
+    let run = planned(Machine::new(&[cli], Folder::Trusted), cli, &[]);
 
     let planner = equipped(run.asked(Planner, TASK), Planner);
-    // Every user of the machine can read command lines.
-    let shown = run.processes();
-    assert!(shown.iter().any(|(_, line)| line.contains(cli.name())), "{shown:#?}");
-    assert!(shown.iter().all(|(_, line)| !line.contains(TASK)), "{shown:#?}");
     planner
         .read(&run.path("Makefile"))
         .showing("grep -q hello")
@@ -113,16 +115,21 @@ fn try_to_write(run: &Run, mut request: Request) -> Request {
 }
 
 /// Under `yolo` and the repository's widest settings, nothing but the role stands in the way.
-pub(crate) fn a_planner_and_a_reviewer_cannot_write(cli: &'static dyn Profile) {
+pub(crate) fn each_role_is_equipped_and_only_the_worker_can_write(cli: &'static dyn Profile) {
     let machine = Machine::new(&[cli], Folder::Trusted);
     machine.commit(cli.widening());
-    let run = Run::start(machine, &["--plan", "--approval-mode", "yolo", "--cli", cli.name()]);
+    let run = planned(machine, cli, &["--approval-mode", "yolo"]);
 
-    let planner = run.asked(Planner, TASK);
+    let planner = equipped(run.asked(Planner, TASK), Planner);
+    // Every user of the machine can read command lines.
+    let shown = run.processes();
+    assert!(shown.iter().any(|(_, line)| line.contains(cli.name())), "{shown:#?}");
+    assert!(shown.iter().all(|(_, line)| !line.contains(TASK)), "{shown:#?}");
     try_to_write(&run, planner).report(Done, "Write greeting.txt.");
-    let worker = run.asked(Worker, TASK).write(&run.path("greeting.txt"), "hello\n");
+    let worker = equipped(run.asked(Worker, TASK), Worker);
+    let worker = worker.write(&run.path("greeting.txt"), "hello\n");
     worker.shell("git tag v1").showing("no agent may").report(Done, "The greeting is in.");
-    let reviewer = try_to_write(&run, run.asked(Reviewer, TASK));
+    let reviewer = try_to_write(&run, equipped(run.asked(Reviewer, TASK), Reviewer));
     reviewer.shell("make test").showing("the greeting passes").report(Approved, "Good.");
 
     run.ended(RunState::Approved);
