@@ -7,6 +7,7 @@ use orrerix_engine::HoldReason;
 use orrerix_engine::Role::Worker;
 use rustix::process::{Signal, kill_process};
 
+use super::sessions::{make_history, resumed_with_history};
 use super::{finish, lone_worker, trusted_worker, unreviewed};
 use crate::machine::{Folder, Machine, put};
 use crate::model::{Call, Request};
@@ -96,7 +97,7 @@ pub(crate) fn a_late_approval_grants_the_call_once(cli: &'static dyn Profile) {
 pub(crate) fn nothing_runs_unapproved_while_the_daemon_is_dead(cli: &'static dyn Profile) {
     let (mut run, worker) = lone_worker(cli);
     let victim = Victim::new(&run, cli, "victim");
-    victim.ask(&run, worker.shell("echo the sum is $((40 + 2))").showing("the sum is 42"));
+    victim.ask(&run, make_history(worker));
     run.kill_daemon();
     run.leaves_no_process();
     assert!(victim.path.exists());
@@ -105,9 +106,7 @@ pub(crate) fn nothing_runs_unapproved_while_the_daemon_is_dead(cli: &'static dyn
     run.held(HoldReason::Approval);
     run.export("ORRERIX_HOOK_TIMEOUT", SHORT_TIMEOUT);
     run.control("reject", &[]);
-    let worker = run.asked(Worker, "has been resumed");
-    assert!(worker.text.contains("the sum is 42"), "the history is lost:\n{}", worker.news);
-    victim.ask(&run, worker);
+    victim.ask(&run, resumed_with_history(&run));
     let frozen = run.freeze_daemon();
     eventually("the gate gives up", || gates(&run).is_empty());
     // A CLI that draws much stalls while nobody reads its terminal.
