@@ -1,12 +1,26 @@
 //! Carrying actions out on the ports.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 
 use super::link::Line;
 use super::run_loop::{Envelope, RunLoop};
-use crate::{Action, Document, ErrandId, Event, GroupId, Reply, WorkOrder};
+use super::{Caller, Workspaces};
+use crate::{Action, Document, ErrandId, Event, GroupId, JobResult, Reply, WorkOrder};
+
+const JOB_LIMIT: Duration = Duration::from_secs(60 * 60);
+const STUCK: &str = "it has not ended in an hour; see whether git, or a filter that it starts, waits \
+                     for something, and end that process";
+
+/// Does a job in a task of its own, so that an adapter that panics or hangs holds one run and no more.
+async fn work(workspaces: Arc<dyn Workspaces>, order: WorkOrder, caller: Arc<Caller>) -> JobResult {
+    let job = async move { timeout(JOB_LIMIT, workspaces.work(order, caller)).await };
+    let ended = tokio::spawn(job).await.map_err(|why| why.to_string())?;
+    ended.map_err(|_| STUCK.to_owned())?
+}
 
 impl RunLoop {
     pub(super) async fn carry_out(&mut self, actions: Vec<(GroupId, Action)>) {
@@ -54,10 +68,7 @@ impl RunLoop {
                                 let _ = before.await;
                             }
                             let WorkOrder { run, id, .. } = *order;
-                            // In a task of its own, an adapter's panic holds one run and hangs none.
-                            let job =
-                                tokio::spawn(async move { workspaces.work(*order, caller).await });
-                            let result = job.await.unwrap_or_else(|why| Err(why.to_string()));
+                            let result = work(workspaces, *order, caller).await;
                             line.tell(Event::Worked(run, id, Box::new(result)));
                         }),
                     );

@@ -192,7 +192,8 @@ pub trait Agents: Send + Sync {
 #[async_trait]
 pub trait Workspaces: Send + Sync {
     /// Does a job. The driver gives each workspace's jobs one at a time, in order; jobs of different
-    /// workspaces run together, also in one repository.
+    /// workspaces run together, also in one repository. After an hour it drops the future, and takes the
+    /// job to have failed.
     async fn work(&self, order: WorkOrder, caller: Arc<Caller>) -> JobResult;
 }
 

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use orrerix_engine::driver::{Caller, Cursor, Driver, Error, PaneLink, RunFilter};
+use orrerix_engine::driver::{Caller, Cursor, Driver, Error, PaneLink, RunFilter, Workspaces};
 use orrerix_engine::testing::{MemoryPorts, Told};
 use orrerix_engine::{
-    Attempt, Control, Entry, Exit, Fact, HoldReason, Intent, Process, Refusal, Report,
-    ReportOutcome, RunId, RunState, Signal, Span, ToolCall, Verdict,
+    Attempt, Control, Entry, Exit, Fact, HoldReason, Intent, JobResult, Process, Refusal, Report,
+    ReportOutcome, RunId, RunState, Signal, Span, ToolCall, Verdict, WorkOrder,
 };
 use serde_json::{Value, json};
 
@@ -85,6 +85,27 @@ async fn a_deadline_wakes_it_and_nothing_else_does() {
     let commits = rig.ports.store.commits();
     tokio::time::sleep(Duration::from_secs(86_400)).await;
     assert_eq!(rig.ports.store.commits(), commits);
+}
+
+struct Stuck;
+
+#[async_trait::async_trait]
+impl Workspaces for Stuck {
+    async fn work(&self, _: WorkOrder, _: Arc<Caller>) -> JobResult {
+        std::future::pending().await
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_job_that_never_ends_holds_the_run_after_an_hour() {
+    let memory = MemoryPorts::default();
+    let mut ports = memory.ports();
+    ports.workspaces = Arc::new(Stuck);
+    let rig = Rig { driver: Driver::start(ports).await.unwrap(), ports: memory };
+    let (start, run) = (tokio::time::Instant::now(), rig.run(json!({})).await);
+    let hold = rig.driver.wait(run).await.unwrap().hold.unwrap();
+    assert_eq!((hold.reason, start.elapsed().as_secs()), (HoldReason::Setup, 3_600));
+    assert!(hold.detail.contains("an hour"), "{}", hold.detail);
 }
 
 #[tokio::test(start_paused = true)]
