@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use orrerix_engine::CliName;
 use orrerix_engine::driver::Caller;
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
 use crate::cli::builtin;
@@ -14,6 +15,9 @@ use crate::{Error, locate};
 
 /// How long a CLI may take to print its version.
 const PATIENCE: Duration = Duration::from_secs(20);
+
+/// How many bytes of each of its outputs are read.
+const LONGEST: u64 = 64 << 10;
 
 const BY_SIGNALS: &str = "session, delivery, turn's end, dialogs, errors, usage limits, tokens";
 
@@ -66,16 +70,25 @@ fn command(name: &CliName, program: &Path, caller: &Caller) -> Command {
     let mut command = Command::new(program);
     // Not in a project, whose own settings a CLI might load.
     command.args(first).arg("--version").current_dir("/").env_clear().envs(caller.env.iter());
-    command.stdin(Stdio::null()).kill_on_drop(true);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     command
 }
 
+/// The start of an output, which is then closed.
+async fn start_of(output: Option<impl AsyncRead + Unpin>) -> Option<Vec<u8>> {
+    let mut start = Vec::new();
+    output?.take(LONGEST).read_to_end(&mut start).await.ok().map(|_| start)
+}
+
 async fn version(mut command: Command) -> Option<String> {
-    let output = tokio::time::timeout(PATIENCE, command.output()).await.ok()?.ok()?;
-    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    let mut child = command.spawn().ok()?;
+    let (stdout, stderr) = (start_of(child.stdout.take()), start_of(child.stderr.take()));
+    let ended = async { tokio::join!(stdout, stderr, child.wait()) };
+    let (stdout, stderr, status) = tokio::time::timeout(PATIENCE, ended).await.ok()?;
+    let printed = String::from_utf8_lossy(&[stdout?, stderr?].concat()).into_owned();
     let mut words =
         printed.split_whitespace().map(|it| it.trim_start_matches('v').trim_end_matches('.'));
     let is_version =
         |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.');
-    words.find(is_version).filter(|_| output.status.success()).map(str::to_owned)
+    words.find(is_version).filter(|_| status.is_ok_and(|it| it.success())).map(str::to_owned)
 }

@@ -11,7 +11,11 @@ use crate::support::{Ended, ORRERIX, Rig, Running, assert_has};
 
 /// Runs `orrerix` with 512 MiB, and so also a daemon that it starts and that daemon's panes.
 fn capped(rig: &Rig, line: &str) -> Ended {
-    let text = format!("ulimit -d 524288; '{ORRERIX}' {line}");
+    capped_with(rig, "", line)
+}
+
+fn capped_with(rig: &Rig, variables: &str, line: &str) -> Ended {
+    let text = format!("ulimit -d 524288; {variables} '{ORRERIX}' {line}");
     Running::start(rig.program("bash").args(["-c", &text])).end()
 }
 
@@ -36,6 +40,15 @@ fn input_without_end_is_refused() {
         assert_has(&worker.try_sh(&format!("orrerix {reader} </dev/zero")).1, "32 MiB at most");
     }
     assert_eq!(rig.status().state, RunState::Working);
+}
+
+#[test]
+fn doctor_stops_reading_a_version_that_has_no_end() {
+    let rig = Rig::new();
+    rig.sh("mkdir ../bin; ln -s $(command -v git bash yes) ../bin");
+    rig.configure("[cli.claude]\ncommand = ['bash', '-c', 'yes 9.0.1']", "");
+    let report = capped_with(&rig, "PATH=$PWD/../bin", "doctor").with(0).stdout;
+    assert!(report.contains("claude") && !report.contains("9.0.1"), "{report}");
 }
 
 #[test]
