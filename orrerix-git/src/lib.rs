@@ -33,6 +33,7 @@ mod inspect;
 mod landed;
 mod merge;
 mod nested;
+mod pipes;
 mod plain;
 mod plans;
 mod repo;

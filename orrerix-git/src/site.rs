@@ -11,6 +11,7 @@ use crate::compare::{Difference, differences, measure};
 use crate::error::{About, Result};
 use crate::files::{self, blocker, fields, is_blob, list_of, parents, path_of};
 use crate::nested;
+use crate::pipes::PipeWatch;
 use crate::repo::Repo;
 use crate::scan::{Scanned, Scope, scan, survey};
 use crate::switch::switch;
@@ -26,6 +27,7 @@ pub(crate) struct Site<'a> {
     pub(crate) scope: Scope,
     id: WorkspaceId,
     notes: PathBuf,
+    _pipes: PipeWatch,
 }
 
 /// How the names of the refs start that keep a workspace's snapshots from being collected. They name
@@ -41,7 +43,7 @@ impl<'a> Site<'a> {
         notes: PathBuf,
         scope: Scope,
     ) -> Result<Self> {
-        let mut site = Self { repo, scope, id, notes };
+        let mut site = Self { _pipes: PipeWatch::over(&repo.at.dir), repo, scope, id, notes };
         site.scope.copies.extend(site.read_note(COPIES)?);
         site.scope.pinned.extend(site.read_note(PINNED)?);
         Ok(site)

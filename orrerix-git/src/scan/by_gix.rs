@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::sync::atomic::AtomicBool;
 
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::dir::entry::{Kind, Status};
+use gix::dir::walk::{Action, Delegate, EmissionMode, ForDeletionMode};
 use gix::index::entry::{Flags, Mode};
 use gix::objs::TreeRef;
 use gix::objs::tree::{EntryKind, EntryMode, EntryRef};
@@ -20,6 +22,9 @@ use crate::repo::{Repo, converts};
 
 /// gix holds a file in memory to save it, where git streams a large one.
 const LARGEST_FILE: u64 = 32 << 20;
+
+/// Both gix's walk and [`write_tree`] take stack for each folder, and this many bytes hold 256 at most.
+const LONGEST_PATH: usize = 512;
 
 type File<'a> = (&'a BStr, EntryMode, ObjectId);
 
@@ -41,12 +46,13 @@ pub(super) fn scan(checkout: &Repo<'_>, scope: &Scope) -> Option<TreeId> {
     if index.entries().iter().any(|entry| {
         entry.flags.intersects(unusual)
             || matches!(entry.mode, Mode::COMMIT | Mode::DIR)
+            || entry.path(&index).len() > LONGEST_PATH
             || has_conversions(entry.path(&index))
     }) {
         return None;
     }
 
-    let changed = changed_paths(repo)?;
+    let changed = changed_paths(repo, &index)?;
     if changed.keys().any(|path| has_conversions(path.as_ref())) {
         return None;
     }
@@ -94,15 +100,23 @@ enum State {
 }
 
 /// Every path at which the files differ from the index.
-fn changed_paths(repo: &gix::Repository) -> Option<BTreeMap<BString, State>> {
+fn changed_paths(
+    repo: &gix::Repository,
+    index: &gix::worktree::Index,
+) -> Option<BTreeMap<BString, State>> {
     let status = repo.status(gix::progress::Discard).ok()?;
     let status = status
-        .index_worktree_options_mut(|options| options.dirwalk_options = repo.dirwalk_options().ok())
-        .untracked_files(UntrackedFiles::Files)
+        .index(index.clone().into())
+        .untracked_files(UntrackedFiles::None)
         .index_worktree_submodules(None)
         .index_worktree_rewrites(None);
-    let mut changed = BTreeMap::new();
-    for item in status.into_index_worktree_iter(Vec::<BString>::new()).ok()? {
+    // Other threads look at the tracked files meanwhile.
+    let tracked = status.into_index_worktree_iter(Vec::<BString>::new()).ok()?;
+    let options = repo.dirwalk_options().ok()?.emit_untracked(EmissionMode::Matching);
+    let mut walk = Walk(Some(BTreeMap::new()));
+    repo.dirwalk(index, None::<&BStr>, &AtomicBool::new(false), options, &mut walk).ok()?;
+    let mut changed = walk.0?;
+    for item in tracked {
         match item.ok()? {
             Item::Modification { rela_path, status, .. } => match status {
                 EntryStatus::Change(Change::Removed) => changed.insert(rela_path, State::Gone),
@@ -110,17 +124,41 @@ fn changed_paths(repo: &gix::Repository) -> Option<BTreeMap<BString, State>> {
                 EntryStatus::NeedsUpdate(_) => None,
                 EntryStatus::Conflict { .. } | EntryStatus::IntentToAdd => return None,
             },
-            Item::DirectoryContents { entry, .. } => match (entry.status, entry.disk_kind?) {
-                (_, Kind::Repository) => return None,
-                (Status::Untracked, Kind::File | Kind::Symlink) => {
-                    changed.insert(entry.rela_path, State::Untracked)
-                }
-                _ => None,
-            },
-            Item::Rewrite { .. } => return None,
+            Item::DirectoryContents { .. } | Item::Rewrite { .. } => return None,
         };
     }
     Some(changed)
+}
+
+/// The untracked files so far, until the walk meets something that is left to git.
+struct Walk(Option<BTreeMap<BString, State>>);
+
+impl Delegate for Walk {
+    fn emit(&mut self, entry: gix::dir::EntryRef<'_>, _: Option<Status>) -> Action {
+        match (&mut self.0, entry.status, entry.disk_kind) {
+            (None, ..) | (_, _, None | Some(Kind::Repository)) => {
+                self.0 = None;
+                return Action::Break(());
+            }
+            (Some(found), Status::Untracked, Some(Kind::File | Kind::Symlink)) => {
+                found.insert(entry.rela_path.into_owned(), State::Untracked);
+            }
+            _ => {}
+        }
+        Action::Continue(())
+    }
+
+    fn can_recurse(
+        &mut self,
+        entry: gix::dir::EntryRef<'_>,
+        deletion: Option<ForDeletionMode>,
+        is_top: bool,
+    ) -> bool {
+        let enters =
+            entry.status.can_recurse(entry.disk_kind, entry.pathspec_match, deletion, is_top);
+        self.0.take_if(|_| enters && entry.rela_path.len() > LONGEST_PATH);
+        enters && self.0.is_some()
+    }
 }
 
 /// Writes the folder of `files`, which are sorted by path and share their first `skip` bytes.

@@ -179,3 +179,25 @@ fn a_snapshot_is_taken_again_after_a_kill_in_the_middle_of_keeping_it() {
     assert_eq!(run.snapshot().tree, tree);
     assert!(run.sh("git for-each-ref refs/orrerix").contains(tree.as_str()));
 }
+
+#[test]
+fn a_named_pipe_in_the_place_of_rules_counts_as_an_empty_file() {
+    let world = World::new();
+    let mut run = world.run();
+    run.sh("mkfifo src/.gitignore src/.gitattributes; echo c > src/b.txt; touch src/new");
+    assert_eq!(run.changed(), ["modified src/b.txt", "added src/new"]);
+}
+
+#[test]
+fn folders_as_deep_as_a_path_can_go_are_saved() {
+    let world = World::new();
+    let mut run = world.run();
+    // 4,096 bytes on Linux and 1,024 on macOS, less the way to the worktree.
+    let depth = if cfg!(target_os = "linux") { 1_950 } else { 400 };
+    let file = format!("{}f", "d/".repeat(depth));
+    write(run.dir().join(&file), "deep");
+    assert_eq!(run.changed(), [format!("added {file}")]);
+    run.sh("git add -A");
+    assert_eq!(run.changed(), [format!("added {file}")]);
+    run.sh("rm -r d");
+}
