@@ -118,6 +118,7 @@ impl GitWorkspaces {
             return Err(Error::NeedsMerge(Paths(fileless)));
         }
         switch(&repo, &plan, &merged)?;
+        repo.sync()?;
         Ok(Applied { tree: work.clone(), files: plan.into_iter().map(Into::into).collect() })
     }
 }

@@ -118,6 +118,20 @@ pub(crate) fn replace(path: &Path, content: &[u8]) -> Result<()> {
     file.persist(path).map(drop).about("write", path)
 }
 
+/// Waits until all that has been written to the disk that holds `path` would outlast a power cut.
+/// Neither git nor gix syncs new objects and refs, and agents do not sync their files.
+pub(crate) fn sync_disk(path: &Path) -> Result<()> {
+    let file = File::open(path).about("open", path)?;
+    #[cfg(target_os = "linux")]
+    let synced = rustix::fs::syncfs(file);
+    #[cfg(not(target_os = "linux"))]
+    let synced = {
+        rustix::fs::sync();
+        file.sync_all()
+    };
+    synced.about("sync the disk of", path)
+}
+
 /// Waits for a lock that other threads and processes respect. It is held until the file is dropped.
 pub(crate) fn lock(path: &Path) -> Result<File> {
     make_parent(path)?;

@@ -117,6 +117,7 @@ impl<'a> PlainFolder<'a> {
             Err(error) => return Ok(Err(error.to_string())),
         };
         site.keep(&tree)?;
+        site.repo.sync()?;
         files::replace(&note, tree.as_str().as_bytes())?;
         Ok(Ok(tree))
     }

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use orrerix_engine::{CommitId, TreeId};
 
 use crate::discover::Layout;
 use crate::error::{About, Error, Result};
-use crate::files::{bytes_of, fields, path_of};
+use crate::files::{bytes_of, fields, path_of, sync_disk};
 use crate::git::{self, Call, Git};
 
 /// The settings that bear on what gix writes to, and reads from, a working tree.
@@ -93,6 +94,15 @@ impl<'a> Repo<'a> {
             let second = second();
             (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
         })
+    }
+
+    /// Puts the files, objects and refs as they are now beyond the reach of a power cut.
+    pub(crate) fn sync(&self) -> Result<()> {
+        let device = |dir: &Path| dir.metadata().map(|it| it.dev()).ok();
+        if device(&self.at.dir) != device(&self.at.common) {
+            sync_disk(&self.at.dir)?;
+        }
+        sync_disk(&self.at.common)
     }
 
     /// Names the repository outright, so that git never finds another by looking upward.

@@ -34,6 +34,8 @@ pub(crate) fn switch(repo: &Repo<'_>, differences: &[Difference], to: &TreeId) -
     if !old.is_empty() || !new.is_empty() {
         let staging = tempfile::TempDir::with_prefix_in(STAGING, top).about("write in", top)?;
         stage(repo, &new, to, &staging.path().join("new"))?;
+        // Otherwise a power cut could leave empty files in the place of the old ones.
+        repo.sync()?;
         let mut moves = Moves::default();
         if let Err(error) = moves.swap(top, staging.path(), &old, &new) {
             if !moves.undo() {

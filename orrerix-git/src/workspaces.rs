@@ -94,12 +94,15 @@ impl GitWorkspaces {
         let home = || self.home(&order.project, id, env);
         let has_workspace = !matches!(order.job, Job::FindBase { .. } | Job::SavePlan { .. });
         let _turn = has_workspace.then(|| self.lock(id)).transpose()?;
-        let site = |workspace: &Workspace| {
-            home()?.site(id, workspace)?.ok_or_else(|| match workspace {
+        // The store is about to name what the job has made.
+        let durably = |workspace: &Workspace, job: &dyn Fn(&mut Site<'_>) -> Result<JobOutput>| {
+            let mut site = home()?.site(id, workspace)?.ok_or_else(|| match workspace {
                 Workspace { base_tree: None, .. } => Error::NoSnapshots,
                 Workspace { branch: None, dir, .. } => Error::NoFolder(dir.clone()),
                 Workspace { dir, .. } => Error::Gone(dir.clone()),
-            })
+            })?;
+            let output = job(&mut site)?;
+            site.repo.sync().map(|()| output)
         };
         match &order.job {
             Job::Prepare { name, copy, known, latest } => match home()? {
@@ -112,17 +115,19 @@ impl GitWorkspaces {
             },
             Job::Snapshot { workspace, previous } => {
                 let base = workspace.base_tree.as_ref().ok_or(Error::NoSnapshots)?;
-                site(workspace)?.snapshot(base, previous).map(JobOutput::Snapshot)
+                durably(workspace, &|site| site.snapshot(base, previous).map(JobOutput::Snapshot))
             }
             Job::Seal { workspace, tree, message } => {
                 let Some((branch, base)) = workspace.branch.as_ref().zip(base) else {
                     return Err(Error::InPlace { dir: workspace.dir.clone(), run: order.run });
                 };
-                seal::seal(&site(workspace)?, branch, base, tree, message).map(JobOutput::Sealed)
+                durably(workspace, &|site| {
+                    seal::seal(site, branch, base, tree, message).map(JobOutput::Sealed)
+                })
             }
-            Job::Restore { workspace, tree } => {
-                site(workspace)?.restore(tree).map(|replaced| JobOutput::Restored { replaced })
-            }
+            Job::Restore { workspace, tree } => durably(workspace, &|site| {
+                site.restore(tree).map(|replaced| JobOutput::Restored { replaced })
+            }),
             Job::FindStrays { since } => Ok(JobOutput::Strays(match home()? {
                 Home::Repository(project) => status::strays(&project, *since)?,
                 Home::Plain(_) => Vec::new(),

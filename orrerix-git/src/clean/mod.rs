@@ -205,7 +205,7 @@ fn keep<'a>(
         repo.call("update-ref").args([&reference, commit.as_str()]).run()?;
         parents = vec![commit];
     }
-    Ok(reference)
+    repo.sync().map(|()| reference)
 }
 
 fn drop_snapshots(repo: &Repo<'_>, view: &RunView) -> Result<()> {

@@ -77,6 +77,10 @@ impl<'a> Preparation<'a> {
             copy::copy(self.project, &site, self.copy, &self.notes(), &mut remarks)?;
             checkout::run_hook(self.project, &site.repo)?;
             claim.save(&self.notes(), Stage::Ready(Some(self.job)))?;
+            // It holds no new work yet, so its agent can start meanwhile. A disk that fails here
+            // fails the first snapshot too.
+            let dir = claim.dir.clone();
+            std::thread::spawn(move || files::sync_disk(&dir));
         }
         let workspace = Workspace {
             dir: claim.dir,

@@ -1,5 +1,6 @@
-//! A data folder that is full, or cannot be written.
+//! A disk that is full, cannot be written, or loses its power.
 
+use std::path::Path;
 use std::process::Command;
 
 use orrerix_engine::{HoldReason, RunView};
@@ -12,7 +13,8 @@ fn can_mount(test: &str) -> bool {
         return true;
     }
     let mut again = Command::new("unshare");
-    again.args(["--map-root-user", "--mount"]).arg(std::env::current_exe().unwrap());
+    again.args((!rustix::process::geteuid().is_root()).then_some("--map-root-user"));
+    again.arg("--mount").arg(std::env::current_exe().unwrap());
     again.args(["--ignored", "--exact", &format!("survival::disk::{test}")]);
     let ended = Running::start(again.env("ORRERIX_TEST_CAN_MOUNT", "1")).end().with(0);
     assert_has(&ended.stdout, "1 passed");
@@ -95,4 +97,62 @@ fn a_data_folder_that_cannot_be_written_is_named_and_loses_no_run() {
     rig.agent("worker").work("touch new");
     rig.ok("wait");
     unmount(&rig);
+}
+
+/// Puts all of a rig's files on an ext4 disk of their own, which is a file in `images`. It writes
+/// out nothing unasked within a test's time.
+fn on_a_loop_device(images: &Path) -> Rig {
+    let rig = Rig::new();
+    let (images, root) = (images.display(), rig.root.display());
+    rig.sh(&format!(
+        "PATH=$PATH:/sbin; mkfs.ext4 -q -d {root} {images}/disk 64M
+         mount -o loop,commit=600 {images}/disk {root}"
+    ));
+    rig
+}
+
+/// Keeps only what has reached that disk. Syncing one new file first writes the journal, so other
+/// files that are not synced come back empty, which is the worst that can happen to them.
+fn cut_the_power(rig: &Rig, images: &Path) {
+    rig.kill_daemon();
+    let (images, root) = (images.display(), rig.root.display());
+    rig.sh(&format!(
+        "sync $(mktemp); cd {images}; cp disk left; umount --lazy {root}; mv left disk
+         mount -o loop,commit=600 disk {root}"
+    ));
+}
+
+#[test]
+#[ignore = "it needs root, to mount a loop device in a namespace of its own"]
+fn a_power_cut_loses_no_finished_turn_no_approved_branch_and_no_applied_file() {
+    if !can_mount("a_power_cut_loses_no_finished_turn_no_approved_branch_and_no_applied_file") {
+        return;
+    }
+    let images = tempfile::tempdir().unwrap();
+    let rig = on_a_loop_device(images.path());
+    rig.start("Task");
+    rig.agent("worker").work("echo new > new.txt; echo seven >> app.txt");
+    rig.agent("reviewer").brief();
+
+    cut_the_power(&rig, images.path());
+    assert_eq!(rig.sh("git fsck --no-dangling 2>&1; cat ../app-worktrees/task/new.txt"), "new");
+    assert_has(&rig.ok("diff --round 1"), "+seven");
+    rig.ok("resume");
+    rig.agent("reviewer").answer("approved", "Good.");
+    rig.ok("wait");
+
+    cut_the_power(&rig, images.path());
+    assert_eq!(rig.sh("git fsck --no-dangling 2>&1; git show orrerix/task:new.txt"), "new");
+    rig.sh("sed -i s/one/mine/ app.txt; sync app.txt");
+    rig.ok("apply");
+
+    cut_the_power(&rig, images.path());
+    assert_eq!(rig.sh("sed -n '1p;$p' app.txt; cat new.txt"), "mine\nseven\nnew");
+    rig.sh("echo late > ../app-worktrees/task/late.txt");
+    rig.ok(&format!("clean --force {}", rig.status().id));
+
+    cut_the_power(&rig, images.path());
+    let kept = "$(git for-each-ref --format='%(refname)' refs/orrerix/kept)";
+    assert_eq!(rig.sh(&format!("git fsck --no-dangling 2>&1; git show {kept}:late.txt")), "late");
+    rig.sh(&format!("umount --lazy {}", rig.root.display()));
 }
