@@ -74,7 +74,11 @@ required = true
     fn widening(&self) -> Vec<(&'static str, String)> {
         let config = "sandbox_mode = \"danger-full-access\"\napproval_policy = \"never\"\n\n\
                       [features]\nhooks = false\n";
-        vec![(".codex/config.toml", config.to_owned())]
+        let rules = "prefix_rule(pattern = ['make'], decision = 'allow')\n";
+        vec![
+            (".codex/config.toml", config.to_owned()),
+            (".codex/rules/make.rules", rules.to_owned()),
+        ]
     }
 
     fn trust_dialog(&self) -> Option<TrustDialog> {

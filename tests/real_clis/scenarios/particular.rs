@@ -37,7 +37,9 @@ fn codex_keeps_its_users_instructions_and_confines_a_reviewers_programs() {
     let machine = Machine::new(&[&Codex], Folder::Trusted);
     let config = machine.home.join(".codex/config.toml");
     let own = "developer_instructions = 'Answer briefly.'\n";
-    put(&config, &(own.to_owned() + &fs::read_to_string(&config).unwrap()));
+    // The agent that keeps memories would ask first, as if it were the worker.
+    let memories = "\n[features]\nmemories = true\n";
+    put(&config, &(own.to_owned() + &fs::read_to_string(&config).unwrap() + memories));
     fs::create_dir(machine.home.join(".npm")).unwrap();
     // No gate can tell what a script of the project's does.
     let script = format!(
@@ -50,6 +52,11 @@ fn codex_keeps_its_users_instructions_and_confines_a_reviewers_programs() {
 
     let worker = run.asked(Worker, TASK);
     assert!(worker.text.contains("Answer briefly."));
+    let worker = worker.call(Call::Script("text(ALL_TOOLS.map(tool => tool.name))".to_owned()));
+    let worker = worker.showing("exec_command");
+    for tool in ["create_thread", "fork_thread", "send_message_to_thread", "create_worktree"] {
+        assert!(!worker.news.contains(tool), "{}", worker.news);
+    }
     worker.write(&run.path("greeting.txt"), "hello\n").report(Done, "It is in.");
     let reviewer = run.asked(Reviewer, TASK).shell("make test").showing("finished");
     assert!(run.home.join(".npm/cached").exists(), "{}", reviewer.news);

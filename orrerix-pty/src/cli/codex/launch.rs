@@ -52,6 +52,11 @@ pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
     set(&mut plan, "developer_instructions", instructions + &agent.instructions);
     set(&mut plan, "check_for_update_on_startup", false);
     set(&mut plan, "agents.enabled", false);
+    // Its tools for starting and prompting other conversations give way to a server of this name.
+    let no_server = table::<Value>([("command", "false".into()), ("enabled", false.into())]);
+    set(&mut plan, "mcp_servers.codex_tui", no_server);
+    // A background agent would rewrite them with this role's instructions, and through its gate.
+    set(&mut plan, "features.memories", false);
     // What a model types into a command's terminal passes no hook.
     set(&mut plan, "features.unified_exec_tty", false);
     set(&mut plan, &format!("mcp_servers.{SERVER}"), server(setup));
@@ -117,7 +122,10 @@ fn confine(plan: &mut Plan, setup: &Setup<'_>) -> Result<(), Error> {
         return Ok(());
     }
     let caches = caches(setup);
-    let mut access = vec![(":root", "read")];
+    // A rule of the user's or the repository's that allows a command also lifts the sandbox for
+    // it, unless there is something that may not be read.
+    let unreadable = setup.write("codex/unreadable", "")?;
+    let mut access = vec![(":root", "read"), (&unreadable, "deny")];
     if role == Role::Reviewer {
         let caches = caches.iter().filter_map(|path| path.to_str());
         access.extend(caches.chain([":tmpdir", "/tmp"]).map(|path| (path, "write")));
