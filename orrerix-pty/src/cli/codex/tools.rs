@@ -23,6 +23,11 @@ fn intent(call: &Payload) -> Intent {
         "apply_patch" => Intent::Edit(patched(command.unwrap_or_default())),
         "view_image" => Intent::Read(call.argument("path").into_iter().map(Into::into).collect()),
         "update_plan"
+        // `web.run`, its web search.
+        | "webrun"
+        | "get_goal"
+        | "get_context_remaining"
+        | "new_context"
         | "web_search"
         | "tool_search"
         | "wait"
@@ -34,5 +39,26 @@ fn intent(call: &Payload) -> Intent {
         | "read_mcp_resource" => Intent::Harmless,
         name if name.starts_with("clock") || call.is_our_tool() => Intent::Harmless,
         _ => Intent::Foreign,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn its_web_search_and_its_own_records_are_harmless() {
+        for (name, expected) in [
+            ("webrun", Intent::Harmless),
+            ("get_goal", Intent::Harmless),
+            ("get_context_remaining", Intent::Harmless),
+            ("create_goal", Intent::Foreign),
+            ("mcp__web__run", Intent::Foreign),
+        ] {
+            let call = json!({"session_id": "s", "tool_name": name});
+            assert_eq!(intent(&serde_json::from_value(call).unwrap()), expected, "{name}");
+        }
     }
 }

@@ -107,7 +107,8 @@ impl Transcript {
                 Some(Sign::Said(content.into_iter().filter_map(|part| part.text).collect()))
             }
             Event::TaskComplete { error: Failure { message, codex_error_info: kind } } => {
-                let is_limit = kind == "usage_limit_exceeded"
+                // Of usage, of requests per minute, or of what a key or its owners may spend.
+                let is_limit = kind.as_str().is_some_and(|name| name.ends_with("_limit_exceeded"))
                     || kind["response_too_many_failed_attempts"]["http_status_code"] == 429;
                 Some(match is_limit {
                     true => Sign::Limit { words: message, resets_at: self.resets_at },
@@ -160,6 +161,20 @@ mod tests {
             transcript.read(&json!({"payload": call}).to_string());
             assert_eq!(transcript.workdir("/w".as_ref()), Path::new(folder), "{source}");
             transcript.read(&json!({"payload": {"type": format!("{kind}_output")}}).to_string());
+        }
+    }
+
+    #[test]
+    fn a_limit_on_spending_or_on_requests_is_a_limit_and_a_full_context_is_none() {
+        let limit = || Sign::Limit { words: "No".into(), resets_at: None };
+        for (kind, sign) in [
+            ("project_spend_limit_exceeded", limit()),
+            ("rate_limit_exceeded", limit()),
+            ("context_window_exceeded", Sign::Failed("No".into())),
+        ] {
+            let error = json!({"message": "No", "codex_error_info": kind});
+            let line = json!({"payload": {"type": "task_complete", "error": error}});
+            assert_eq!(Transcript::default().read(&line.to_string()), Some(sign), "{kind}");
         }
     }
 
