@@ -5,7 +5,7 @@ use orrerix_engine::Role::{Reviewer, Worker};
 use orrerix_engine::RunState;
 use serde_json::json;
 
-use super::{finish, lone_worker, refused, trusted_worker};
+use super::{finish, lone_worker, refused, trusted_worker, unreviewed};
 use crate::machine::{Folder, Machine, put};
 use crate::model::Call;
 use crate::profile::{Copilot, Profile};
@@ -17,6 +17,15 @@ fn a_repository_that_turns_hooks_off_is_refused() {
     let machine = Machine::new(&[&Copilot], Folder::Trusted);
     machine.commit([(".github/copilot/settings.json", r#"{"disableAllHooks": true}"#)]);
     refused(&machine, &Copilot, "`disableAllHooks` in ");
+}
+
+#[test]
+fn a_worker_edits_though_its_user_starts_in_plan_mode() {
+    let machine = Machine::new(&[&Copilot], Folder::Trusted);
+    let settings = json!({"autoUpdate": false, "defaultMode": "plan"});
+    put(&machine.home.join(".copilot/settings.json"), &settings.to_string());
+    let run = unreviewed(machine, &Copilot, &[]);
+    finish(&run, run.asked(Worker, TASK));
 }
 
 /// Trust is what turns its own questions off, so the gate is on its own here.

@@ -26,7 +26,7 @@ enum Event {
     #[serde(rename = "session.usage_record")]
     Used { usage: Tokens },
     #[serde(rename = "user.message")]
-    Prompt { content: String },
+    Prompt { content: String, source: Option<String> },
     #[serde(rename = "assistant.message")]
     Said { content: String },
     #[serde(rename = "session.compaction_complete")]
@@ -82,7 +82,8 @@ pub(super) fn sign(line: &str, prompted_at: Timestamp) -> Option<Sign> {
             Sign::Used(Usage { input, output: usage.output_tokens, cache_write, cache_read })
         }
         _ if line.agent.is_some() => return None,
-        Event::Prompt { content } => Sign::Accepted(Some(content)),
+        Event::Prompt { source: Some(source), .. } if !is_shown(&source) => return None,
+        Event::Prompt { content, .. } => Sign::Accepted(Some(content)),
         Event::Said { content } => Sign::Said(content),
         Event::Compacted { success } => success.then_some(Sign::Compacted)?,
         _ if said.and_then(moment).is_some_and(|said| said < prompted_at) => return None,
@@ -93,6 +94,12 @@ pub(super) fn sign(line: &str, prompted_at: Timestamp) -> Option<Sign> {
         }
         Event::Error { message, .. } => Sign::Failed(message),
     })
+}
+
+/// Whether it shows a message from this source as a prompt. Others are its own words to its model.
+fn is_shown(source: &str) -> bool {
+    source == "user"
+        || ["command-", "schedule-", "autopilot-"].iter().any(|it| source.starts_with(it))
 }
 
 /// Reads "… for your limit to reset in 2 hours 5 minutes …", which is rounded to the minute.
@@ -117,6 +124,17 @@ mod tests {
         let line = r#"{"type": "abort", "data": {}, "timestamp": "1970-01-01T00:00:02Z"}"#;
         assert_eq!(super::sign(line, Timestamp(1_000)), Some(Sign::Interrupted));
         assert_eq!(super::sign(line, Timestamp(3_000)), None);
+    }
+
+    #[test]
+    fn what_it_tells_its_model_unseen_is_no_prompt() {
+        for (source, is_prompt) in
+            [("user", true), ("command-7", true), ("system", false), ("skill-pdf", false)]
+        {
+            let line = json!({"type": "user.message", "data": {"content": "go", "source": source}});
+            let accepted = is_prompt.then(|| Sign::Accepted(Some("go".to_owned())));
+            assert_eq!(sign(&line.to_string()), accepted, "{source}");
+        }
     }
 
     #[test]

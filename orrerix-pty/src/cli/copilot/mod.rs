@@ -198,7 +198,8 @@ impl Cli for Copilot {
                 plan.args([format!("--resume={}", Uuid::nil())]);
             }
             Some(session) => plan.args([format!("--resume={session}")]),
-            None => {}
+            // The user's `defaultMode` could be `plan`, in which a worker cannot edit.
+            None => plan.args(["--mode=interactive"]),
         }
         Ok(plan)
     }

@@ -10,15 +10,22 @@ use crate::cli::sign::is_below;
 use crate::cli::{SERVER, ToolUse};
 
 /// These touch only its own records or the web.
-const HARMLESS: [&str; 19] = [
+const HARMLESS: [&str; 27] = [
     "ask_user",
     "exit_plan_mode",
     "fetch_copilot_cli_documentation",
+    "get_context_remaining",
     "list_agents",
     "list_bash",
+    "new_context",
     "read_agent",
     "read_bash",
+    "read_inbox",
+    "read_memories",
     "report_intent",
+    "send_inbox",
+    "session_artifacts",
+    "session_history",
     "session_store_sql",
     "skill",
     "sql",
@@ -27,6 +34,7 @@ const HARMLESS: [&str; 19] = [
     "task_complete",
     "tool_search_tool",
     "update_todo",
+    "vote_memory",
     "web_fetch",
     "web_search",
     "write_agent",
@@ -65,9 +73,22 @@ fn intent(name: &str, input: &Value) -> Option<Intent> {
             Value::Array(paths) => paths.iter().filter_map(Value::as_str).map(Into::into).collect(),
             one => vec![one.as_str().unwrap_or(".").into()],
         }),
+        "lsp" => {
+            let file = vec![text("file").unwrap_or(".").into()];
+            if text("operation")? == "rename" { Intent::Edit(file) } else { Intent::Read(file) }
+        }
         "task" => Intent::Delegate,
+        _ if reads_github(name) => Intent::Harmless,
         _ if HARMLESS.contains(&name) || ours(name).is_some() => Intent::Harmless,
         _ => return None,
+    })
+}
+
+/// Whether this is a tool of its built-in GitHub server that only reads.
+fn reads_github(name: &str) -> bool {
+    name.strip_prefix("github-mcp-server-").is_some_and(|tool| {
+        tool.ends_with("_read")
+            || ["get_", "list_", "search_"].iter().any(|it| tool.starts_with(it))
     })
 }
 
@@ -92,6 +113,11 @@ mod tests {
             ("create", json!({"path": "/notes/plan.md"}), Intent::Harmless),
             ("edit", json!({"path": "/notes/../a"}), Intent::Edit(paths(&["/notes/../a"]))),
             ("orrerix-report", json!({}), Intent::Harmless),
+            ("lsp", json!({"operation": "rename", "file": "a"}), Intent::Edit(paths(&["a"]))),
+            ("lsp", json!({"operation": "workspaceSymbol"}), Intent::Read(paths(&["."]))),
+            ("send_inbox", json!({}), Intent::Harmless),
+            ("github-mcp-server-issue_read", json!({}), Intent::Harmless),
+            ("github-mcp-server-merge_pull_request", json!({}), Intent::Foreign),
             ("task", json!({}), Intent::Delegate),
             ("own-lookup", json!({}), Intent::Foreign),
         ] {
