@@ -29,8 +29,9 @@ pub(super) fn moment(at: jiff::Timestamp) -> Option<Timestamp> {
 }
 
 /// How providers and CLIs speak of an overload or a broken connection, in lower case.
-const PASSING: [&str; 10] = [
+const PASSING: [&str; 11] = [
     "overloaded",
+    "at capacity",
     "high demand",
     "internal server error",
     "bad gateway",

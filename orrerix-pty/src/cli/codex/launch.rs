@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use orrerix_engine::Role;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use toml::{Table, Value};
@@ -28,12 +29,16 @@ const EVENTS: [(&str, &str); 8] = [
 /// The longest timeout that codex grants an `Interrupt` hook, in seconds.
 const INTERRUPT_TIMEOUT: u64 = 3;
 
+/// An administrator's rules, which outrank every `-c`.
+const REQUIREMENTS: &str = "/etc/codex/requirements.toml";
+
 const CACHE_VARIABLES: [&str; 5] =
     ["XDG_CACHE_HOME", "CARGO_HOME", "CARGO_TARGET_DIR", "GOCACHE", "GOMODCACHE"];
 const HOME_CACHES: [&str; 8] =
     [".cache", ".cargo", ".gradle", ".m2", ".npm", ".nuget", "go/pkg", "Library/Caches"];
 
 pub(super) fn plan(setup: &Setup<'_>) -> Result<Plan, Error> {
+    check_hooks_are_on(Path::new(REQUIREMENTS))?;
     let (agent, workspace) = (setup.agent, &setup.launch.workspace.dir);
     let mut plan = Plan::default();
     plan.args(agent.session.as_ref().map(|_| "resume"));
@@ -80,6 +85,26 @@ fn server(setup: &Setup<'_>) -> Value {
         ("omit_tools_from", vec!["deferred", "code_mode"].into()),
         ("default_tools_approval_mode", "approve".into()),
     ])
+}
+
+fn check_hooks_are_on(requirements: &Path) -> Result<(), Error> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Requirements {
+        allow_managed_hooks_only: bool,
+        features: Features,
+    }
+    #[derive(Default, Deserialize)]
+    struct Features {
+        #[serde(alias = "codex_hooks")]
+        hooks: Option<bool>,
+    }
+    let setting = match read(requirements).unwrap_or_default() {
+        Requirements { allow_managed_hooks_only: true, .. } => "allow_managed_hooks_only",
+        Requirements { features: Features { hooks: Some(false) }, .. } => "features.hooks",
+        _ => return Ok(()),
+    };
+    Err(jsonc::hooks_are_off("codex", setting, requirements))
 }
 
 /// Adds our hooks, and vouches for exactly these. Any other new hook still needs the person.
@@ -159,8 +184,12 @@ fn own_instructions(setup: &Setup<'_>) -> Option<String> {
     }
     let usual = || Some(Path::new(setup.env.get("HOME")?).join(".codex"));
     let home = setup.env.get("CODEX_HOME").map(PathBuf::from).or_else(usual)?;
-    let config = String::from_utf8(jsonc::content(&home.join("config.toml")).ok()?).ok()?;
-    toml::from_str::<Config>(&config).ok().map(|config| config.developer_instructions)
+    read::<Config>(&home.join("config.toml")).map(|config| config.developer_instructions)
+}
+
+/// A file that cannot be read is for codex to complain of.
+fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    toml::from_slice(&jsonc::content(path).ok()?).ok()
 }
 
 fn set(plan: &mut Plan, key: &str, value: impl Into<Value>) {
@@ -177,4 +206,25 @@ fn text(path: &Path) -> Result<&str, Error> {
         let path = path.display();
         Error::Launch(format!("codex takes only UTF-8 paths; rename {path}, or use another CLI"))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn requirements_that_turn_our_hooks_off_refuse_the_launch() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("requirements.toml");
+        check_hooks_are_on(&file).unwrap();
+        for (text, named) in [
+            ("allowed_sandbox_modes = ['read-only']\n[features]\nhooks = true", None),
+            ("allow_managed_hooks_only = true", Some("`allow_managed_hooks_only`")),
+            ("[features]\nhooks = false", Some("`features.hooks`")),
+        ] {
+            std::fs::write(&file, text).unwrap();
+            let refusal = check_hooks_are_on(&file).err().map(|why| why.to_string());
+            assert_eq!(refusal.as_deref().and_then(|it| it.split(' ').next()), named);
+        }
+    }
 }

@@ -309,7 +309,7 @@ impl Conduct {
         }
     }
 
-    fn halt(&mut self, at: Instant) {
+    pub(super) fn halt(&mut self, at: Instant) {
         (self.turn.is_halted, self.outage) = (true, None);
         self.turn.phase = Phase::Stopping { at, sent: 0, tries: 1 };
     }

@@ -208,6 +208,12 @@ impl Conduct {
             if matches!(self.turn.phase, Phase::Ended(_)) {
                 self.turn.phase = Phase::Idle;
             }
+            // It works and no hook has said so. An administrator may have turned them off, and with
+            // them the gate.
+            if !self.was_prompted && self.shows == Shows::Busy {
+                self.halt(clock.now);
+                self.advance_turn(clock, out);
+            }
         }
     }
 }

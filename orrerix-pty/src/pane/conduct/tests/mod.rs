@@ -219,6 +219,13 @@ fn a_blank_start_and_a_lost_first_brief_are_told_in_the_end() {
 }
 
 #[test]
+fn a_cli_that_works_on_its_first_brief_with_no_word_from_a_hook_is_interrupted() {
+    let mut pane = Pane::briefed();
+    pane.show(Shows::Busy, "thinking").wait(30.1).expect(["Unconfirmed", "⎋"]);
+    pane.show(Shows::Prompt, "> ").wait(600.0).expect(NOTHING);
+}
+
+#[test]
 fn a_text_waits_for_an_open_question() {
     let mut pane = Pane::working();
     pane.sign(Sign::Asking("Run rm?".to_owned())).deliver(2, "note").wait(3_600.0);
