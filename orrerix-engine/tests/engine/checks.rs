@@ -49,6 +49,8 @@ fn what_a_check_writes_is_reviewed_and_what_a_review_adds_is_not_committed() {
     run.files.edit("coverage.out");
     run.approve_work();
     assert_eq!((run.state(), run.files.branch()), (RunState::Approved, Some(&reviewed)));
+    run.control(Control::FollowUp { task: "More".parse().unwrap() }).unwrap();
+    assert_has(&run.last_text(Worker), "do not belong to the work: coverage.out");
 }
 
 #[test]

@@ -108,7 +108,8 @@ impl Dossier {
 
     /// The same workspace, for a run that judges its own work from the start.
     pub(super) fn handed_on(&self) -> Self {
-        Self { byproducts: self.byproducts.clone(), ..Self::new(self.bench.handed_on()) }
+        let (byproducts, leftovers) = (self.byproducts.clone(), self.leftovers.clone());
+        Self { byproducts, leftovers, ..Self::new(self.bench.handed_on()) }
     }
 
     /// The same workspace and work, for a run that goes on with them.

@@ -43,7 +43,7 @@ impl Dossier {
         }
     }
 
-    /// The files that the last review left, for the worker who has its findings.
+    /// The files that the last review left, for the worker who goes on from it.
     pub(in crate::flow) fn tell_leftovers(&self, brief: &mut Brief<'_>) {
         if !self.leftovers.is_empty() {
             brief.paragraph(format_args!(

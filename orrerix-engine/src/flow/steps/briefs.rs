@@ -89,8 +89,6 @@ impl Writer<'_> {
         }
         if from_scratch || assignment == Assignment::Findings {
             self.findings("The reviewer's findings");
-        }
-        if assignment == Assignment::Findings {
             dossier.tell_leftovers(&mut self.brief);
         }
         dossier.tell_failure(self.core, &mut self.brief);
