@@ -219,8 +219,13 @@ pub enum JobOutput {
     },
     /// The content is saved.
     Snapshot(Snapshot),
-    /// The branch holds the tree, at this commit.
-    Sealed(CommitId),
+    /// The branch holds the tree.
+    Sealed {
+        /// At this commit.
+        commit: CommitId,
+        /// What a person should know about it, such as that it could not be signed.
+        remarks: Vec<String>,
+    },
     /// The files are back.
     Restored {
         /// The snapshot of what they replaced.

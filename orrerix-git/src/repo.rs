@@ -250,12 +250,17 @@ impl<'a> Repo<'a> {
         tree: &TreeId,
         parents: &[CommitId],
         message: &str,
+        remarks: &mut Vec<String>,
     ) -> Result<CommitId> {
         let call = || self.commit_tree(tree, parents, message, false);
         if self.settings()?.flag("commit.gpgsign") == Some(true) {
             let signing = call().arg("-S").env("DISPLAY", "").env("WAYLAND_DISPLAY", "");
-            if let Ok(printed) = signing.run_within(SIGNING_LIMIT, &self.at.git_dir) {
-                return git::parse("commit-tree", &printed);
+            match signing.run_within(SIGNING_LIMIT, &self.at.git_dir) {
+                Ok(printed) => return git::parse("commit-tree", &printed),
+                Err(why) => remarks.push(format!(
+                    "the final commit is not signed; sign it in the worktree with \
+                     `git commit --amend --no-edit -S`. {why}"
+                )),
             }
         }
         call().parse().or_else(|_| self.own_commit(tree, parents, message))

@@ -1,6 +1,6 @@
 //! Committing finished work to the run's branch.
 
-use orrerix_engine::{Base, CommitId, TreeId};
+use orrerix_engine::{Base, CommitId, JobOutput, TreeId};
 
 use crate::error::{Error, Result};
 use crate::repo::Repo;
@@ -15,15 +15,17 @@ pub(crate) fn seal(
     base: &Base,
     tree: &TreeId,
     message: &str,
-) -> Result<CommitId> {
-    let repo = &site.repo;
+) -> Result<JobOutput> {
+    let (repo, mut remarks) = (&site.repo, Vec::new());
     let name = format!("refs/heads/{branch}");
     let tip = repo.commit(&name)?;
     let [on_branch, head] = scrub(site, base, [tip.clone(), repo.commit("HEAD")?])?;
-    let commit = match &tips(repo, on_branch, head)?[..] {
+    let mut commit_on = |parents| repo.personal_commit(tree, parents, message, &mut remarks);
+    let tips = tips(repo, on_branch, head)?;
+    let commit = match &tips[..] {
         [only] if repo.tree_of(only)? == *tree => only.clone(),
-        [] => repo.personal_commit(tree, std::slice::from_ref(&base.commit), message)?,
-        parents => repo.personal_commit(tree, parents, message)?,
+        [] => commit_on(std::slice::from_ref(&base.commit))?,
+        parents => commit_on(parents)?,
     };
     if tip.as_ref() != Some(&commit) {
         if let Some(dir) = repo.user_of(branch, &repo.at.dir)? {
@@ -43,7 +45,7 @@ pub(crate) fn seal(
     }
     repo.call("symbolic-ref").args(["HEAD", &name]).run()?;
     repo.call("reset").args(["--quiet", "--mixed", "--no-recurse-submodules"]).run()?;
-    Ok(commit)
+    Ok(JobOutput::Sealed { commit, remarks })
 }
 
 /// The fewest commits from which all of the worker's can be reached, whether it made them on the

@@ -121,9 +121,7 @@ impl GitWorkspaces {
                 let Some((branch, base)) = workspace.branch.as_ref().zip(base) else {
                     return Err(Error::InPlace { dir: workspace.dir.clone(), run: order.run });
                 };
-                durably(workspace, &|site| {
-                    seal::seal(site, branch, base, tree, message).map(JobOutput::Sealed)
-                })
+                durably(workspace, &|site| seal::seal(site, branch, base, tree, message))
             }
             Job::Restore { workspace, tree } => durably(workspace, &|site| {
                 site.restore(tree).map(|replaced| JobOutput::Restored { replaced })

@@ -218,7 +218,8 @@ impl Bench {
             tree,
             message,
         })? {
-            Ok(JobOutput::Sealed(commit)) => {
+            Ok(JobOutput::Sealed { commit, remarks }) => {
+                remarks.into_iter().for_each(|remark| cx.remark(remark));
                 cx.record(Fact::Sealed { commit: commit.clone() });
                 self.commit = Some(commit);
                 Some(())

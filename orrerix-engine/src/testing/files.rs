@@ -150,7 +150,8 @@ impl Files {
             Job::Seal { tree, .. } => {
                 self.content(tree)?;
                 self.branch = Some(tree.clone());
-                JobOutput::Sealed(literal(&tree.as_str().replace('e', "c")))
+                let commit = literal(&tree.as_str().replace('e', "c"));
+                JobOutput::Sealed { commit, remarks: Vec::new() }
             }
             Job::Restore { tree, .. } => {
                 let replaced = self.tree();

@@ -1,5 +1,6 @@
 //! Committing the finished work, whatever the worker has done with git.
 
+use orrerix_engine::{Job, JobOutput};
 use orrerix_git::Error;
 
 use crate::world::{World, contents, write};
@@ -94,8 +95,10 @@ fn the_commit_is_signed_if_that_works_unattended() {
         world.here("git config commit.gpgSign true; git config gpg.program ~/sign");
         let mut run = world.run();
         run.sh("echo work > a.txt");
-        run.snapshot();
-        run.seal().unwrap();
+        let (tree, message) = (run.snapshot().tree, "Work".to_owned());
+        let sealed = run.job(Job::Seal { workspace: run.workspace(), tree, message }).unwrap();
+        let JobOutput::Sealed { remarks, .. } = sealed else { panic!("{sealed:?}") };
+        assert_eq!(remarks.concat().contains("is not signed"), !signed);
         assert_eq!(run.sh("git cat-file commit HEAD").contains("gpgsig mark"), signed);
     }
 }

@@ -250,7 +250,7 @@ impl Run<'_> {
     pub(crate) fn seal(&self) -> Result<CommitId> {
         let (tree, message) = (self.rounds.last().unwrap().clone(), "Do the task\n".to_owned());
         match self.job(Job::Seal { workspace: self.workspace(), tree, message })? {
-            JobOutput::Sealed(commit) => Ok(commit),
+            JobOutput::Sealed { commit, .. } => Ok(commit),
             _ => panic!("another job's output"),
         }
     }

@@ -240,7 +240,7 @@ impl Bench<'_> {
         let first = seal(earlier).await?;
         rule.same(&self.snapshot(workspace, present).await?.tree, present)?;
         let second = seal(present).await?;
-        rule.holds(matches!(second, JobOutput::Sealed(_)) && second != first, second)
+        rule.holds(matches!(second, JobOutput::Sealed { .. }) && second != first, second)
     }
 
     async fn rebuilding(&self, workspace: &Workspace, present: &TreeId) -> Checked {
