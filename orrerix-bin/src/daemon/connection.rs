@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::sync::Arc;
+use std::time::Duration;
 
 use orrerix_engine::driver::Showing;
 use orrerix_engine::{GroupId, PaneId, RunId};
@@ -139,7 +140,12 @@ impl Connection {
                 return responder
                     .give(DaemonStatus { running: true, pid: Some(std::process::id()) });
             }
-            Method::DaemonStop => daemon.stop.notify_one(),
+            Method::DaemonStop => {
+                responder.give(());
+                // The answer must be out before the daemon is, unless the frontend does not read.
+                let _ = tokio::time::timeout(Duration::from_secs(1), outlet.flush()).await;
+                return daemon.stop.notify_one();
+            }
             _ if self.seat.is_none() => {
                 return responder.refuse(Fault::refused("send `hello` first"));
             }

@@ -59,6 +59,13 @@ impl Outlet {
         sent
     }
 
+    /// Returns once all that came before is written.
+    pub(super) async fn flush(&self) {
+        let (receipt, written) = oneshot::channel::<()>();
+        let _ = self.parcels.send((Vec::new(), Box::new(receipt)));
+        let _ = written.await;
+    }
+
     pub(super) async fn responder(&self, id: Option<Value>) -> Responder {
         let place = Arc::clone(&self.room).acquire_owned().await.ok();
         Responder { outlet: self.clone(), id, place }
