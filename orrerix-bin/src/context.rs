@@ -20,6 +20,9 @@ pub(crate) struct Context {
 
 impl Context {
     pub(crate) fn new(dir: Option<PathBuf>, json: bool) -> Result<Self> {
+        if let Some(dir) = dir.as_deref().filter(|dir| !dir.is_dir()) {
+            return Err(orrerix_git::Error::NoFolder(dir.into()).into());
+        }
         let env = std::env::vars_os().collect();
         let home = Home::locate(&env)?;
         Ok(Self { dir: dir.unwrap_or_else(|| ".".into()), json, env, home })

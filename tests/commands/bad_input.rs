@@ -42,7 +42,7 @@ fn wrong_arguments() {
             "run Task --cli puppet:",
             "run Task --preset none",
             "run Task --base nowhere",
-            "-C nowhere run Task",
+            "-C nowhere list",
         ]
     ));
 }
