@@ -71,7 +71,7 @@ pub(crate) struct RunArgs {
     #[command(flatten)]
     instructions: Instructions,
 
-    /// How many reviews the run may have, 1 to 3 [default: 3]
+    /// How many reviews the run may have, 1 to 3; a lead's task gets one more [default: 3]
     #[arg(long, value_name = "N", help_heading = "Limits", allow_negative_numbers = true)]
     rounds: Option<Rounds>,
     /// How long one check or set-up command may take [default: 30m]

@@ -27,7 +27,7 @@ pub(super) async fn daemon(context: &Context, command: &DaemonCommand) -> Result
             while client.next().await?.is_some() {}
             if !context.json {
                 print::result(
-                    "The daemon has stopped. Runs that were working are held until you resume them.",
+                    "The daemon has stopped. Any run that was working is held until you resume it.",
                 );
                 return Ok(Exit::Success);
             }

@@ -72,10 +72,10 @@ pub(super) async fn resume(
     {
         control::send(context, &client, &view, control).await?;
     }
-    print::progress(format_args!(
-        "Run {} goes on with the agents and limits of run {before}",
-        view.id
-    ));
+    print::progress(match view.id {
+        id if id == before => format!("The lead of run {id} is given your text"),
+        id => format!("Run {id} goes on with the agents and limits of run {before}"),
+    });
     if options != (RunOptions { approval_mode, detach, ..RunOptions::default() }) {
         print::progress("Of your options, only --approval-mode and --detach apply to it.");
     }

@@ -64,7 +64,7 @@ fn header(desk: &Desk, view: &RunView, tile: &Tile<'_>, canvas: &mut Canvas) {
         pane.asking.then(|| span(" waits for you ", WAITING.bold())),
         pane.pid.is_none().then(|| span(if opening { " opening " } else { " closed " }, DIM)),
         desk.zoomed.then(|| span(" zoomed ", ACCENT)),
-        (tile.hidden > 0).then(|| span(format!(" {} more panes ", tile.hidden), DIM)),
+        (tile.hidden > 0).then(|| span(format!(" {} more ", tile.hidden), DIM)),
     ];
     for note in notes.into_iter().flatten() {
         canvas.right(vec![note, rule.clone()], &mut row);

@@ -136,9 +136,12 @@ fn offer(
     } else {
         format!(" Its inputs are: {}.", inputs.join(", "))
     };
-    let text = format!("Run the saved workflow `{name}` with run_workflow.{inputs}\n\n{request}");
+    // The first line becomes the title of the task.
+    let asked = if request.is_empty() { String::new() } else { format!(": {request}") };
+    let text =
+        format!("Run `{name}`{asked}\n\nIt is a saved workflow, so use run_workflow.{inputs}");
     let offer = Control::Offer { library: prepare::library(context, &settings, root)? };
-    let say = Control::Say { text: text.trim_end().parse()?, when: When::NextTurn };
+    let say = Control::Say { text: text.parse()?, when: When::NextTurn };
     Ok(Message::Done {
         words: format!("The agent is asked to run {name}."),
         then: vec![(lead, offer), (lead, say)],

@@ -18,8 +18,9 @@ const WORKFLOWS: usize = 8;
 const DESKS: usize = 100;
 const STEPS: usize = 50_000;
 
-const PLAIN: &str = "The project is a plain folder, not a git repository, so helpers work in the \
-    folder itself, with no branch, commit or pull request. Have one worker at a time change it.";
+const PLAIN: &str = "When last seen, the project was a plain folder, not a git repository. While it \
+    is, helpers work in the folder itself, with no branch, commit or pull request. Have one worker \
+    at a time change it.";
 
 /// A helper that may be opened.
 struct Vetted {
