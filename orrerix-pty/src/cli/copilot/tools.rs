@@ -87,7 +87,7 @@ fn intent(name: &str, input: &Value) -> Option<Intent> {
 /// Whether this is a tool of its built-in GitHub server that only reads.
 fn reads_github(name: &str) -> bool {
     name.strip_prefix("github-mcp-server-").is_some_and(|tool| {
-        tool.ends_with("_read")
+        (tool.ends_with("_read") && !tool.starts_with("mark_"))
             || ["get_", "list_", "search_"].iter().any(|it| tool.starts_with(it))
     })
 }
@@ -118,6 +118,7 @@ mod tests {
             ("send_inbox", json!({}), Intent::Harmless),
             ("github-mcp-server-issue_read", json!({}), Intent::Harmless),
             ("github-mcp-server-merge_pull_request", json!({}), Intent::Foreign),
+            ("github-mcp-server-mark_all_notifications_read", json!({}), Intent::Foreign),
             ("task", json!({}), Intent::Delegate),
             ("own-lookup", json!({}), Intent::Foreign),
         ] {
