@@ -14,6 +14,7 @@ use crate::git::Git;
 use crate::history::base_of;
 use crate::landed::last_landed;
 use crate::merge::{Merged, holds, merge};
+use crate::pipes::PipeWatch;
 use crate::repo::Repo;
 use crate::scan::{Reach, Scope, scan};
 use crate::switch::switch;
@@ -74,7 +75,7 @@ impl GitWorkspaces {
         let at =
             Layout::of(&top).filter(|at| workspace.git_dirs.iter().any(|it| **it == at.common));
         let repo = Repo::new(Git::find(env)?, at.ok_or(Error::OtherRepository(top))?);
-        let _turn = lock_repository(&repo.at.common)?;
+        let (_turn, _pipes) = (lock_repository(&repo.at.common)?, PipeWatch::over(&repo.at.dir));
         let dir = workspace.dir.clone();
         if let Some(site) = worktree::site(&repo, view.workspace_id(), &dir)? {
             let repositories = Paths(nested::unsaved(&site.repo, work)?);

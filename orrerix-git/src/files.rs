@@ -129,7 +129,7 @@ pub(crate) fn sync_disk(path: &Path) -> Result<()> {
         rustix::fs::sync();
         file.sync_all()
     };
-    synced.about("sync the disk of", path)
+    synced.about("finish writing the changes to", path)
 }
 
 /// Waits for a lock that other threads and processes respect. It is held until the file is dropped.

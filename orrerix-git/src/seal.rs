@@ -31,6 +31,8 @@ pub(crate) fn seal(
         if let Some(dir) = repo.user_of(branch, &repo.at.dir)? {
             return Err(Error::BranchInUse { branch: branch.to_owned(), dir: dir.into() });
         }
+        // A branch on a commit that a power cut has emptied could not be sealed again.
+        repo.sync()?;
         let expected = tip.as_ref().map_or("", CommitId::as_str);
         let call = repo.call("update-ref").args(["-m", "orrerix: finished work"]);
         call.args([&name, commit.as_str(), expected]).run()?;

@@ -1,7 +1,9 @@
 //! A workspace that stands, and its snapshots.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use gix::refs::transaction::PreviousValue;
@@ -9,7 +11,7 @@ use orrerix_engine::{ChangeKind, CommitId, FileChange, FsPath, Snapshot, TreeId,
 
 use crate::compare::{Difference, differences, measure};
 use crate::error::{About, Result};
-use crate::files::{self, blocker, fields, is_blob, list_of, parents, path_of};
+use crate::files::{self, blocker, children, fields, is_blob, list_of, parents, path_of};
 use crate::nested;
 use crate::pipes::PipeWatch;
 use crate::repo::Repo;
@@ -81,6 +83,27 @@ impl<'a> Site<'a> {
     }
 
     pub(crate) fn snapshot(&self, base: &TreeId, previous: &TreeId) -> Result<Snapshot> {
+        self.take(base, previous).or_else(|why| match self.remove_emptied()? {
+            0 => Err(why),
+            _ => self.take(base, previous),
+        })
+    }
+
+    /// Removes and counts the objects, and our refs, that a power cut has left as empty files. Git
+    /// would take such an object to be there, and never write it again.
+    fn remove_emptied(&self) -> Result<usize> {
+        let common = &self.repo.at.common;
+        let folders =
+            children(&common.join("objects")).chain([common.join(snapshot_refs(self.id))]);
+        // Files that are still being written have other names.
+        let is_id = |name: &OsStr| name.as_bytes().iter().all(u8::is_ascii_hexdigit);
+        let named =
+            folders.flat_map(|it| children(&it)).filter(|it| it.file_name().is_some_and(is_id));
+        let empty = named.filter(|it| it.metadata().is_ok_and(|it| it.is_file() && it.len() == 0));
+        empty.map(|it| files::remove_all(&it).map(|()| 1)).sum()
+    }
+
+    fn take(&self, base: &TreeId, previous: &TreeId) -> Result<Snapshot> {
         let Scanned { tree, may_have_links } = survey(&self.repo, &self.scope)?;
         self.keep(&tree)?;
         let unsaved = if may_have_links { nested::unsaved(&self.repo, &tree)? } else { Vec::new() };

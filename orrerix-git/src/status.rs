@@ -7,11 +7,13 @@ use orrerix_engine::{FsPath, Timestamp};
 
 use crate::error::Result;
 use crate::files::{fields, path_of};
+use crate::pipes::PipeWatch;
 use crate::repo::Repo;
 use crate::scan::PLANS;
 
 /// The files that are changed, staged or untracked, whatever the person has `git status` hide.
 pub(crate) fn uncommitted(repo: &Repo<'_>) -> Result<Vec<PathBuf>> {
+    let _pipes = PipeWatch::over(&repo.at.dir);
     let options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all"];
     let list = repo.call("status").args(options).run()?;
     let paths = fields(&list).filter_map(|entry| entry.get("XY ".len()..)).map(path_of);

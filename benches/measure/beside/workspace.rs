@@ -1,4 +1,5 @@
 //! A worktree and a snapshot of 20,000 files and 165 MB, beside git. The disk is synced before each.
+//! We also sync it at the end, so git is followed by a sync too.
 
 use std::cell::{Cell, RefCell};
 use std::fs;
@@ -43,6 +44,11 @@ fn after_sync<T>(work: impl FnOnce() -> Result<T>) -> Result<([Figure; 1], T)> {
     timed(work).map(|(took, made)| ([Figure::Time(took)], made))
 }
 
+fn synced<T>(made: T) -> T {
+    rustix::fs::sync();
+    made
+}
+
 impl Bench {
     fn job(&self, group: GroupId, job: Job) -> Result<JobOutput> {
         let order = WorkOrder::new(JobId(1), RunId { group, number: 1 }, self.project.clone(), job);
@@ -79,7 +85,7 @@ impl Bench {
         let git = |workers: u32| {
             let name = self.new_group();
             let line = format!("-c checkout.workers={workers} worktree add -q -b {name} ../{name}");
-            Ok(after_sync(|| sandbox.git(&line).finish())?.0)
+            Ok(after_sync(|| sandbox.git(&line).finish().map(synced))?.0)
         };
         let [[library], [run], [git], [tuned]] =
             race(WORKTREE_ROUNDS, [&mut library, &mut run, &mut || git(1), &mut || git(0)])?;
@@ -126,7 +132,7 @@ impl Bench {
             other => Err(format!("not a snapshot: {other:?}").into()),
         };
         let [[ours], [git]] =
-            race(SNAPSHOT_ROUNDS, [&mut || take(&ours), &mut || take(&|_| by_git())])?;
+            race(SNAPSHOT_ROUNDS, [&mut || take(&ours), &mut || take(&|_| by_git().map(synced))])?;
         let git = ("`git add -A`, `write-tree`", git);
         print_row("Its snapshot after a small edit", ours, git, Target::Ratio(1.0));
         Ok(())

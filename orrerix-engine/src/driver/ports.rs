@@ -193,7 +193,7 @@ pub trait Agents: Send + Sync {
 pub trait Workspaces: Send + Sync {
     /// Does a job. The driver gives each workspace's jobs one at a time, in order; jobs of different
     /// workspaces run together, also in one repository. After an hour it drops the future, and takes the
-    /// job to have failed.
+    /// job to have failed; work that outlives its future must keep the next job out by itself.
     async fn work(&self, order: WorkOrder, caller: Arc<Caller>) -> JobResult;
 }
 

@@ -70,17 +70,16 @@ impl<'a> Preparation<'a> {
             checkout::fill(&site.repo)?;
             site.keep(&base_tree)?;
             self.bring_back(&mut site, &base_tree, &mut remarks)?;
+            // Files that a power cut has emptied would look like work.
+            site.repo.sync()?;
             claim.save(&self.notes(), Stage::Filled)?;
         }
         if claim.stage == Stage::Filled {
             submodules::fill(self.project, &site.repo, &mut remarks)?;
             copy::copy(self.project, &site, self.copy, &self.notes(), &mut remarks)?;
             checkout::run_hook(self.project, &site.repo)?;
+            site.repo.sync()?;
             claim.save(&self.notes(), Stage::Ready(Some(self.job)))?;
-            // It holds no new work yet, so its agent can start meanwhile. A disk that fails here
-            // fails the first snapshot too.
-            let dir = claim.dir.clone();
-            std::thread::spawn(move || files::sync_disk(&dir));
         }
         let workspace = Workspace {
             dir: claim.dir,

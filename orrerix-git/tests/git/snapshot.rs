@@ -183,6 +183,7 @@ fn a_snapshot_is_taken_again_after_a_kill_in_the_middle_of_keeping_it() {
 #[test]
 fn a_named_pipe_in_the_place_of_rules_counts_as_an_empty_file() {
     let world = World::new();
+    world.here("mkfifo src/.gitignore");
     let mut run = world.run();
     run.sh("mkfifo src/.gitignore src/.gitattributes; echo c > src/b.txt; touch src/new");
     assert_eq!(run.changed(), ["modified src/b.txt", "added src/new"]);
@@ -200,4 +201,20 @@ fn folders_as_deep_as_a_path_can_go_are_saved() {
     run.sh("git add -A");
     assert_eq!(run.changed(), [format!("added {file}")]);
     run.sh("rm -r d");
+}
+
+#[test]
+fn a_snapshot_is_taken_again_after_a_power_cut_has_emptied_its_objects_and_its_ref() {
+    let world = World::new();
+    let mut run = world.run();
+    run.sh("echo new > src/new");
+    let tree = run.snapshot().tree;
+    run.rounds.clear();
+    run.sh(&format!(
+        r#"ids=$(git rev-parse {tree} {tree}:src {tree}:src/new | sed 's|..|objects/&/|')
+        cd $(git rev-parse --git-common-dir)
+        for file in $ids refs/orrerix/*/{tree}; do rm -f $file; : > $file; done"#
+    ));
+    assert_eq!(run.snapshot().tree, tree);
+    assert_eq!(run.sh(&format!("git fsck --no-dangling 2>&1; git show {tree}:src/new")), "new");
 }

@@ -132,7 +132,8 @@ fn a_power_cut_loses_no_finished_turn_no_approved_branch_and_no_applied_file() {
     let rig = on_a_loop_device(images.path());
     rig.start("Task");
     rig.agent("worker").work("echo new > new.txt; echo seven >> app.txt");
-    rig.agent("reviewer").brief();
+    let mut reviewer = rig.agent("reviewer");
+    reviewer.brief();
 
     cut_the_power(&rig, images.path());
     assert_eq!(rig.sh("git fsck --no-dangling 2>&1; cat ../app-worktrees/task/new.txt"), "new");
@@ -148,11 +149,43 @@ fn a_power_cut_loses_no_finished_turn_no_approved_branch_and_no_applied_file() {
 
     cut_the_power(&rig, images.path());
     assert_eq!(rig.sh("sed -n '1p;$p' app.txt; cat new.txt"), "mine\nseven\nnew");
+    rig.ok("restore --round 0");
+
+    cut_the_power(&rig, images.path());
+    assert_eq!(
+        rig.sh("ls ../app-worktrees/task; tail -n 1 ../app-worktrees/task/app.txt"),
+        "app.txt\nsix"
+    );
     rig.sh("echo late > ../app-worktrees/task/late.txt");
     rig.ok(&format!("clean --force {}", rig.status().id));
 
     cut_the_power(&rig, images.path());
     let kept = "$(git for-each-ref --format='%(refname)' refs/orrerix/kept)";
     assert_eq!(rig.sh(&format!("git fsck --no-dangling 2>&1; git show {kept}:late.txt")), "late");
+    rig.sh(&format!("umount --lazy {}", rig.root.display()));
+}
+
+#[test]
+#[ignore = "it needs root, to mount a loop device in a namespace of its own"]
+fn a_power_cut_in_the_first_turn_spoils_no_worktree_and_no_way_back_to_a_plain_folder() {
+    let name = "a_power_cut_in_the_first_turn_spoils_no_worktree_and_no_way_back_to_a_plain_folder";
+    if !can_mount(name) {
+        return;
+    }
+    let images = tempfile::tempdir().unwrap();
+    let rig = on_a_loop_device(images.path());
+    rig.start("Task");
+    let mut worker = rig.agent("worker");
+    worker.brief();
+    cut_the_power(&rig, images.path());
+    assert_eq!(rig.sh("git -C ../app-worktrees/task status --porcelain"), "");
+
+    rig.sh("mkdir ../plain; echo mine > ../plain/file; sync ../plain/file");
+    rig.start("Task -C ../plain");
+    let mut worker = rig.agent("worker");
+    worker.sh("echo spoilt > file; sync file");
+    cut_the_power(&rig, images.path());
+    assert_has(&rig.ok("diff -C ../plain"), "-mine\n+spoilt");
+    rig.ok("daemon stop");
     rig.sh(&format!("umount --lazy {}", rig.root.display()));
 }
